@@ -1,0 +1,1 @@
+"""Act, look again, ask or refuse, with a statistical guarantee."""

@@ -1,0 +1,1 @@
+"""One module for each `askwhen bench`, with `add_arguments(parser)` and `run(args)`."""

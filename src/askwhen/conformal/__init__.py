@@ -1,0 +1,1 @@
+"""From arrays of probabilities to thresholds."""

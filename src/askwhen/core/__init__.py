@@ -1,0 +1,1 @@
+"""Questions, decisions, protocols, errors and files. Private: the root exports what is public."""

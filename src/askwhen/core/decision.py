@@ -1,0 +1,53 @@
+"""What the gate answers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal
+
+Doubt = Literal["perception", "intent", "plan"]
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class _Decision:
+    reason: str
+    probabilities: Mapping[str, float] = field(default_factory=dict, repr=False)
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Act(_Decision):
+    """Do `choice`, which is option number `index` of the question, counted from 0."""
+
+    kind: ClassVar[str] = "act"
+    choice: str
+    index: int
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Ask(_Decision):
+    """Have a person pick from `options`, likeliest first, or answer "none of these".
+
+    `rules` names the rules that keep other likely options off the menu.
+    """
+
+    kind: ClassVar[str] = "ask"
+    options: tuple[str, ...]
+    doubt: Doubt = "intent"
+    rules: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Look(_Decision):
+    """Take another view, add it to the question's `views`, and decide again."""
+
+    kind: ClassVar[str] = "look"
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Refuse(_Decision):
+    """Do nothing: the request would break the `rules` named."""
+
+    kind: ClassVar[str] = "refuse"
+    rules: tuple[str, ...] = ()
+
+
+Decision = Act | Ask | Look | Refuse

@@ -1,0 +1,13 @@
+"""Digests for fingerprints and cache keys."""
+
+import hashlib
+import json
+
+
+def digest(*parts: object) -> str:
+    """A stable 128-bit hash of bytes and JSON values."""
+    total = hashlib.sha256()
+    for part in parts:
+        data = part if isinstance(part, bytes) else json.dumps(part, sort_keys=True).encode()
+        total.update(len(data).to_bytes(8) + data)
+    return total.hexdigest()[:32]

@@ -1,0 +1,170 @@
+"""What the gate is asked, with and without the answer."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from difflib import get_close_matches
+from typing import Any
+
+from askwhen.core import limits
+from askwhen.core.errors import InputError
+
+NONE_OF_THESE = "none of these"
+
+
+def is_none_of_these(option: str) -> bool:
+    """Whether a listed option is the answer that is never executed."""
+    return option.casefold().rstrip(".") in (NONE_OF_THESE, "an option not listed here")
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class View:
+    """One look at a scene.
+
+    `image` is a path, the bytes of an image file, or an RGB array of shape (height, width, 3).
+    `boxes` are (left, top, right, bottom) in pixels, `time` is in seconds, and `scores` are your
+    own detector's probabilities for the question's options.
+    """
+
+    image: Any = None
+    camera: str | None = None
+    time: float | None = None
+    boxes: Sequence[tuple[float, float, float, float]] = ()
+    scores: Sequence[float] | None = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Question:
+    """One step to decide. Without `options`, a language model proposes them.
+
+    `facts` are for rules: a missing one is unknown. `views` are the looks taken so far, in order.
+    """
+
+    instruction: str
+    options: Sequence[str] = ()
+    context: str = ""
+    scores: Sequence[float] | None = None
+    id: str | None = None
+    facts: Mapping[str, bool] = field(default_factory=dict)
+    views: Sequence[View] = ()
+
+    def __post_init__(self) -> None:
+        _check_text("instruction", self.instruction, limits.TEXT_CHARACTERS)
+        _check_text("context", self.context, limits.TEXT_CHARACTERS)
+        if not self.instruction.strip() and not self.views:
+            raise InputError("the instruction is blank. Fill in what the person asked.")
+        object.__setattr__(self, "options", _checked_options(self.options))
+        if self.scores is not None:
+            object.__setattr__(self, "scores", checked_scores(self.scores, len(self.options)))
+        for name, value in self.facts.items():
+            if value not in (True, False):
+                raise InputError(f"the fact {name!r} is {value!r}. Make it true or false.")
+        object.__setattr__(self, "views", tuple(self.views))
+        if len(self.views) > limits.VIEWS:
+            raise InputError(f"there are {len(self.views)} views; the limit is {limits.VIEWS}.")
+        for view in self.views:
+            if view.scores is not None:
+                checked_scores(view.scores, len(self.options))
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Example(Question):
+    """A question with its right answers.
+
+    `acceptable` is empty if no option is right, and None if the row is not labelled yet. Rows
+    that share an `episode` are the steps of one task. `extra` keeps a file's other fields.
+    """
+
+    acceptable: Sequence[str] | None = None
+    category: str | None = None
+    episode: str | None = None
+    extra: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        Question.__post_init__(self)
+        if self.acceptable is None:
+            return
+        acceptable = tuple(dict.fromkeys(_texts("acceptable", self.acceptable)))
+        object.__setattr__(self, "acceptable", acceptable)
+        for answer in acceptable:
+            if self.options and answer not in self.options and not is_none_of_these(answer):
+                close = get_close_matches(answer[:200], self.options[:200], n=1)
+                hint = f"Did you mean {close[0]!r}? Otherwise add" if close else "Add"
+                raise InputError(
+                    f"the acceptable action {answer!r} is not among the options. "
+                    f"{hint} it to the options, or write [] if no option is right."
+                )
+
+
+_QUESTION_FIELDS = tuple(entry.name for entry in fields(Question))
+
+
+def unlabelled(row: Question, **changes: Any) -> Question:
+    """The row as a scorer may see it: no answer, category or other fields."""
+    if type(row) is Question and not changes:
+        return row
+    return Question(**{name: getattr(row, name) for name in _QUESTION_FIELDS} | changes)
+
+
+def by_episode(rows: Iterable[Question]) -> list[list[int]]:
+    """The positions of each episode's steps. A row without an episode is an episode alone."""
+    episodes: dict[str | int, list[int]] = {}
+    for position, row in enumerate(rows):
+        name = row.episode if isinstance(row, Example) else None
+        episodes.setdefault(position if name is None else name, []).append(position)
+    return list(episodes.values())
+
+
+def checked_scores(scores: Iterable[float], count: int) -> tuple[float, ...]:
+    """`scores` as floats, if they can be scaled into `count` probabilities."""
+    try:
+        values = tuple(map(float, scores))
+    except (TypeError, ValueError, OverflowError):
+        raise InputError("the scores are not a list of numbers. Give one per option.") from None
+    if len(values) != count:
+        raise InputError(
+            f"there are {len(values)} scores for {count} options. Give one per option, in order."
+        )
+    if not math.isfinite(sum(values)):
+        raise InputError("a score is NaN or infinite. Give every option a probability.")
+    if min(values, default=0) < 0:
+        raise InputError(
+            "a score is negative. Give probabilities: apply a softmax to logits or logarithms."
+        )
+    if not any(values):
+        raise InputError("the scores are all zero. At least one must be positive.")
+    return values
+
+
+def _check_text(name: str, text: object, limit: int) -> None:
+    if not isinstance(text, str):
+        raise InputError(f"the {name} is of type {type(text).__name__}. Give it as text.")
+    if len(text) > limit:
+        raise InputError(
+            f"the {name} has {len(text):,} characters; the limit is {limit:,}. Shorten it."
+        )
+
+
+def _texts(name: str, items: Iterable[str]) -> tuple[str, ...]:
+    if isinstance(items, str) or not isinstance(items, Iterable):
+        raise InputError(f"'{name}' is {items!r}. Give a list of texts.")
+    texts = tuple(items)
+    for text in texts:
+        _check_text("option", text, limits.OPTION_CHARACTERS)
+        if not text.strip():
+            raise InputError(f"'{name}' holds a blank item. Remove it.")
+    return texts
+
+
+def _checked_options(items: Iterable[str]) -> tuple[str, ...]:
+    options = _texts("options", items)
+    if len(options) > limits.OPTIONS:
+        raise InputError(
+            f"there are {len(options):,} options; the limit is {limits.OPTIONS:,}. "
+            "List only those that the robot can do in this scene."
+        )
+    if len(set(options)) < len(options):
+        repeated = Counter(options).most_common(1)[0][0]
+        raise InputError(f"the option {repeated!r} is listed twice. List each option once.")
+    return options

@@ -1,0 +1,1 @@
+"""Calibrate, decide, evaluate, save and load. Private: the root exports what is public."""

@@ -1,0 +1,1 @@
+"""Episodes: perceive, plan, check, act."""

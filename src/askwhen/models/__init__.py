@@ -1,0 +1,1 @@
+"""From text or pixels to numbers. Private."""

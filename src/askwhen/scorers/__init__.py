@@ -1,0 +1,1 @@
+"""Prompts and heads that give each option a probability."""

@@ -1,0 +1,1 @@
+"""Whole jobs. Private: the command line and the root export them."""

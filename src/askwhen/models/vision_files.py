@@ -1,0 +1,81 @@
+"""Loading a vision model from a folder or the hub."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from askwhen.core.digest import digest
+from askwhen.core.errors import AskwhenError, ModelError
+from askwhen.models.hub import unavailable
+
+_FILES = ["*.safetensors", "*.json", "*.model", "*.jinja", "merges.txt"]
+
+
+def model_folder(repo_or_folder: str) -> Path:
+    """The folder with a model's weights. A model already downloaded needs no network."""
+    if Path(repo_or_folder).is_dir():
+        return Path(repo_or_folder)
+
+    from huggingface_hub import snapshot_download, try_to_load_from_cache
+
+    try:
+        cached = try_to_load_from_cache(repo_or_folder, "model.safetensors")
+        if isinstance(cached, str) and Path(cached).with_name("preprocessor_config.json").exists():
+            return Path(cached).parent
+        return Path(snapshot_download(repo_or_folder, allow_patterns=_FILES, ignore_patterns="*/*"))
+    except Exception as error:  # The hub's client raises its transport's own errors too.
+        raise unavailable(repo_or_folder, error) from error
+
+
+def load_weights(auto_class: Any, folder: Path, device: str) -> Any:
+    """The model in `folder`, in float32. Neither code nor pickles are taken from there."""
+    with quiet():
+        model, report = auto_class.from_pretrained(
+            folder,
+            dtype="float32",
+            use_safetensors=True,
+            trust_remote_code=False,
+            output_loading_info=True,
+        )
+    if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
+        raise ModelError(f"The weights in {folder} lack {missing[0]}. Download the model again.")
+    return model.to(device)
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    """Keep transformers' loading bars and notes off standard error."""
+    from transformers.utils import logging
+
+    level, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(level)
+        if bars:
+            logging.enable_progress_bar()
+
+
+def weights_digest(folder: Path) -> str:
+    """A hash of the weights, which stays the same when they move."""
+    hashes = []
+    for path in sorted(folder.glob("*.safetensors")):
+        with path.open("rb") as file:
+            hashes.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return digest(hashes)
+
+
+@contextmanager
+def model_errors(what: str) -> Iterator[None]:
+    """Turn whatever PyTorch or transformers raises into a ModelError that starts with `what`."""
+    try:
+        yield
+    except AskwhenError:
+        raise
+    except Exception as error:
+        cause = str(error).strip().split("\n")[0] or type(error).__name__
+        raise ModelError(f"{what}: {cause}") from error

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
+from askwhen.core.digest import digest
 from askwhen.core.errors import InputError
 
 MAX_PIXELS = 50_000_000
@@ -45,6 +46,12 @@ def crop(image: Image.Image, box: tuple[float, float, float, float]) -> Image.Im
             "Give left, top, right and bottom, in pixels."
         )
     return image.crop((int(left), int(top), int(right), int(bottom)))
+
+
+def pixels_digest(source: object) -> str:
+    """A hash of what an image shows, whatever it is stored as."""
+    image = read_image(source)
+    return digest(image.size, image.tobytes())
 
 
 def _file_bytes(path: Path) -> BytesIO:

@@ -16,7 +16,13 @@ from askwhen.core.digest import digest
 from askwhen.core.errors import InputError, ModelError
 from askwhen.core.progress import progress
 from askwhen.models.images import read_image
-from askwhen.models.vision_files import load_weights, model_errors, model_folder, weights_digest
+from askwhen.models.vision_files import (
+    load_weights,
+    model_errors,
+    model_folder,
+    quiet,
+    weights_digest,
+)
 
 Features = NDArray[np.float32]
 
@@ -79,6 +85,42 @@ class ImageEncoder:
     def patches(self, images: Sequence[object]) -> Features:
         """Each patch's features, in the shape (images, rows, columns, features)."""
         return self._encode(images, "patches", lambda _, patches: patches.permute(0, 2, 3, 1))
+
+    @property
+    def reads_text(self) -> bool:
+        """Whether the model was trained to match images with captions, as SigLIP and CLIP were."""
+        return hasattr(self._model, "logit_scale")
+
+    def caption_logits(self, features: Features, captions: Sequence[str]) -> Features:
+        """How well each caption fits an image with these pooled `features`."""
+        with model_errors(f"The text encoder of {self.name!r} failed"), torch.inference_mode():
+            project = getattr(self._model, "visual_projection", torch.nn.Identity())
+            image = project(torch.from_numpy(features).to(self.device)).cpu().numpy()
+            texts = np.array([self._caption_features(caption) for caption in captions])
+            cosines = texts @ image / np.linalg.norm(texts, axis=1) / np.linalg.norm(image)
+            return np.asarray(cosines * self._model.logit_scale.exp().item(), np.float32)
+
+    def _caption_features(self, caption: str) -> Features:
+        key = digest("caption", caption)
+        if key not in self._cache:
+            # SigLIP was trained on captions padded to full length, and pools the last position.
+            limit = self._model.config.text_config.max_position_embeddings
+            tokens = self._tokenizer(caption, padding="max_length", max_length=limit).input_ids
+            if len(tokens) > limit:
+                raise InputError(
+                    f"the caption {caption[:60]!r}... has {len(tokens)} tokens, and "
+                    f"{self.name} reads {limit}. Shorten the option or the prompt."
+                )
+            output = self._model.get_text_features(torch.tensor([tokens], device=self.device))
+            self._cache[key] = output.pooler_output[0].cpu().numpy()
+        return self._cache[key]
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        from transformers import AutoTokenizer
+
+        with quiet():
+            return AutoTokenizer.from_pretrained(self._folder, trust_remote_code=False)
 
     def _encode(
         self,

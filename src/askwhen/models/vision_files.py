@@ -1,6 +1,7 @@
 """Loading a vision model from a folder or the hub."""
 
 import hashlib
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,9 +9,16 @@ from typing import Any
 
 from askwhen.core.digest import digest
 from askwhen.core.errors import AskwhenError, ModelError
-from askwhen.models.hub import unavailable
+from askwhen.models.hub import fetch, unavailable
 
 _FILES = ["*.safetensors", "*.json", "*.model", "*.jinja", "merges.txt"]
+
+
+def sees_images(repo_or_folder: str) -> bool:
+    """Whether a model's configuration has a vision tower."""
+    (path,) = fetch(repo_or_folder, ["config.json"])
+    with model_errors(f"{path} cannot be read"):
+        return "vision_config" in json.loads(path.read_bytes())
 
 
 def model_folder(repo_or_folder: str) -> Path:

@@ -14,7 +14,6 @@ from PIL import Image
 
 from askwhen.core.digest import digest
 from askwhen.core.errors import InputError, ModelError
-from askwhen.core.progress import progress
 from askwhen.models.images import read_image
 from askwhen.models.vision_files import (
     load_weights,
@@ -130,7 +129,7 @@ class ImageEncoder:
     ) -> Features:
         step = max(1, _PIXELS_PER_BATCH // (self.size[0] * self.size[1]))
         rows: list[Features] = []
-        for start in progress(range(0, len(images), step), "Encoding images"):
+        for start in range(0, len(images), step):
             batch = [self._resized(image) for image in images[start : start + step]]
             keys = [digest(kind, pixels.tobytes()) for pixels in batch]
             found = {key: self._cache[key] for key in keys if key in self._cache}

@@ -1,0 +1,51 @@
+"""From a question's views to the features that the vision scorers read."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+from PIL import Image
+
+from askwhen.core.errors import InputError
+from askwhen.core.progress import progress
+from askwhen.core.question import Question
+from askwhen.models.images import crop, read_image
+from askwhen.models.vision_encoder import Features, ImageEncoder
+
+# A question, and the position of one of its views.
+Sight = tuple[Question, int]
+
+_VIEWS_AT_ONCE = 16
+
+
+def last_views(questions: Sequence[Question]) -> list[Sight]:
+    return [(question, len(question.views) - 1) for question in questions]
+
+
+def pictures(question: Question, position: int) -> list[Image.Image]:
+    """What is inside each of a view's boxes, or the whole image if it has none."""
+    name = "a question" if question.id is None else f"the question {question.id!r}"
+    if not question.views:
+        raise InputError(f"{name} has no views, and a vision scorer needs one. Add its images.")
+    view = question.views[position]
+    try:
+        if view.image is None:
+            raise InputError("there is no image. Give one, or check the camera.")
+        image = read_image(view.image)
+        return [crop(image, box) for box in view.boxes] or [image]
+    except InputError as error:
+        raise InputError(f"In view {position + 1} of {name}, {error}") from None
+
+
+def view_features(encoder: ImageEncoder, sights: Sequence[Sight], grid: int = 0) -> Features:
+    """A row for each view: the mean of its pictures' features."""
+
+    def rows() -> Iterator[Features]:
+        # A few views at a time, because decoded photos are large.
+        remaining = iter(progress(sights, "Encoding images"))
+        while views := [pictures(*sight) for sight in islice(remaining, _VIEWS_AT_ONCE)]:
+            features = encoder.features([picture for view in views for picture in view], grid=grid)
+            ends = np.cumsum([len(view) for view in views])
+            yield from (part.mean(axis=0) for part in np.split(features, ends[:-1]))
+
+    return np.array(list(rows()), np.float32)

@@ -1,0 +1,61 @@
+"""A vision scorer before it has seen any of the user's images."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from scipy.special import softmax
+
+from askwhen.core.digest import digest
+from askwhen.core.errors import InputError
+from askwhen.core.question import Example, Question
+from askwhen.models.vision_encoder import ImageEncoder
+from askwhen.scorers.vision_fitted import FittedVisionScorer, fit_vision_scorer
+from askwhen.scorers.vision_settings import ZERO_SHOT_MODEL, VisionSettings
+from askwhen.scorers.vision_views import last_views, view_features
+
+_ROWS_TO_TRAIN = 20
+
+
+@dataclass(frozen=True, slots=True)
+class ZeroShotVisionScorer:
+    """Scores each option by how well it captions the last view."""
+
+    settings: VisionSettings
+
+    @property
+    def fingerprint(self) -> str:
+        return digest("vision zero-shot 1", self._encoder().fingerprint, self.settings.prompt)
+
+    @property
+    def rows_to_train(self) -> int:
+        """Naming a model that reads captions asks for zero-shot; anything else wants a head."""
+        named = self.settings.model is not None
+        return 0 if named and self.settings.encoder().reads_text else _ROWS_TO_TRAIN
+
+    def score(self, questions: Sequence[Question]) -> list[list[float]]:
+        encoder = self._encoder()
+        features = view_features(encoder, last_views(questions))
+        return [
+            softmax(encoder.caption_logits(row, self._captions(question)).astype(float)).tolist()
+            for question, row in zip(questions, features, strict=True)
+        ]
+
+    def fit(self, examples: Sequence[Example]) -> FittedVisionScorer:
+        return fit_vision_scorer(self.settings, examples)
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        return self.settings.stored()
+
+    def _captions(self, question: Question) -> list[str]:
+        return [self.settings.prompt.replace("{option}", option) for option in question.options]
+
+    def _encoder(self) -> ImageEncoder:
+        encoder = self.settings.encoder()
+        if not encoder.reads_text:
+            raise InputError(
+                f"{encoder.name} cannot read the options, so it needs labelled images to fit a "
+                f"head on. Give some with --train, or use vision:{ZERO_SHOT_MODEL}."
+            )
+        return encoder

@@ -1,0 +1,9 @@
+"""Hugging Face language models that run in this process. Needs the `local` extra."""
+
+from askwhen.core.extras import require
+
+require("local")
+
+from askwhen.models.local.model import LocalModel  # noqa: E402
+
+__all__ = ["LocalModel"]

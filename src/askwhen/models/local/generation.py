@@ -1,0 +1,95 @@
+"""Replies, a token at a time. Those of one batch grow as branches of one trie."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import torch
+from transformers import GenerationConfig
+
+from askwhen.models.local.chat import Chat
+from askwhen.models.local.network import Network, check_numbers
+from askwhen.models.local.trie import Tokens, Trie, shared_length
+
+_BRANCHES = 32
+_CONTEXT_TOKENS = 1024
+
+
+@dataclass(kw_only=True)
+class Reply:
+    """A reply in the making. It has its own random stream, so its batch does not change it."""
+
+    context: Tokens
+    temperature: float
+    random: torch.Generator
+    tokens: list[int] = field(default_factory=list)
+
+    def choose(self, logits: torch.Tensor) -> None:
+        """Add the next token."""
+        best = logits.max()
+        check_numbers(best)
+        if self.temperature == 0:
+            self.tokens.append(int(logits.argmax()))
+        else:
+            weights = ((logits - best) / self.temperature).softmax(-1).cpu()
+            self.tokens.append(int(torch.multinomial(weights, 1, generator=self.random)))
+
+
+def batches(replies: Sequence[Reply]) -> Iterator[list[Reply]]:
+    """Groups of replies whose contexts share the most."""
+    batch: list[Reply] = []
+    size = 0
+    for reply in sorted(replies, key=lambda reply: reply.context):
+        if batch:
+            size += len(reply.context) - shared_length(batch[-1].context, reply.context)
+        if len(batch) == _BRANCHES or size > _CONTEXT_TOKENS:
+            yield batch
+            batch, size = [], 0
+        batch.append(reply)
+    if batch:
+        yield batch
+
+
+def complete(network: Network, chat: Chat, batch: Sequence[Reply], max_tokens: int) -> None:
+    """Grow each reply until it ends its turn or has `max_tokens` tokens."""
+    if max(len(reply.context) for reply in batch) + max_tokens > network.reach:
+        for reply in batch:
+            _complete_alone(network, chat, reply, max_tokens)
+        return
+    trie = Trie(batch[0].context)
+    growing = [(reply, trie.walk(reply.context)) for reply in batch]
+    logits = network.read(trie, [node for _, node in growing])
+    while True:
+        for (reply, _), row in zip(growing, logits, strict=True):
+            reply.choose(row)
+        growing = [
+            (reply, trie.append(node, reply.tokens[-1]))
+            for reply, node in growing
+            if len(reply.tokens) < max_tokens and not chat.is_finished(reply.tokens)
+        ]
+        if not growing:
+            return
+        logits = network.extend(trie, len(growing))
+
+
+def _complete_alone(network: Network, chat: Chat, reply: Reply, max_tokens: int) -> None:
+    """Leave the cache to the model's own code, and force each token that the reply chooses."""
+
+    def force(ids: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
+        reply.choose(logits[0])
+        forced = torch.full_like(logits, -torch.inf)
+        forced[0, reply.tokens[-1]] = 0
+        return forced
+
+    def is_finished(ids: torch.Tensor, logits: torch.Tensor, **_: object) -> torch.Tensor:
+        return torch.tensor([chat.is_finished(reply.tokens)], device=ids.device)
+
+    ids = torch.tensor([reply.context], device=network.model.device)
+    # A model's own defaults can hold penalties, which would apply on this path alone.
+    network.model.generation_config = GenerationConfig()
+    network.model.generate(
+        ids,
+        attention_mask=torch.ones_like(ids),
+        max_new_tokens=max_tokens,
+        logits_processor=[force],
+        stopping_criteria=[is_finished],
+    )

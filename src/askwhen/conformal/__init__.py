@@ -1,1 +1,7 @@
-"""From arrays of probabilities to thresholds."""
+"""From arrays of probabilities to thresholds. Nothing here knows of text or models."""
+
+from askwhen.conformal.levels import least_levels
+from askwhen.conformal.precision import certify
+from askwhen.conformal.quantile import rank, threshold
+
+__all__ = ["certify", "least_levels", "rank", "threshold"]

@@ -42,7 +42,7 @@ class LanguageModel(Protocol):
     def likelihoods(
         self, prompts: Sequence[Prompt], replies: Sequence[Sequence[str]]
     ) -> list[list[float]]:
-        """For each prompt, the log-probability of each of its whole replies, end of turn included."""
+        """For each prompt, the log-probability of each whole reply, end of turn included."""
 
     def generate(
         self,

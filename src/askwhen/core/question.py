@@ -1,6 +1,7 @@
 """What the gate is asked, with and without the answer."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
@@ -11,6 +12,7 @@ from askwhen.core import limits
 from askwhen.core.errors import InputError
 
 NONE_OF_THESE = "none of these"
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def is_none_of_these(option: str) -> bool:
@@ -73,13 +75,15 @@ class Example(Question):
     """A question with its right answers.
 
     `acceptable` is empty if no option is right, and None if the row is not labelled yet. Rows
-    that share an `episode` are the steps of one task. `extra` keeps a file's other fields.
+    that share an `episode` are the steps of one task. `extra` keeps a file's other fields, and
+    `origin` says where the row was read, for messages.
     """
 
     acceptable: Sequence[str] | None = None
     category: str | None = None
     episode: str | None = None
     extra: Mapping[str, Any] = field(default_factory=dict)
+    origin: str | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         Question.__post_init__(self)
@@ -105,6 +109,13 @@ def unlabelled(row: Question, **changes: Any) -> Question:
     if type(row) is Question and not changes:
         return row
     return Question(**{name: getattr(row, name) for name in _QUESTION_FIELDS} | changes)
+
+
+def describe(row: Question) -> str:
+    """Names a row in a message."""
+    if isinstance(row, Example) and row.origin:
+        return row.origin
+    return f"Row {row.id!r}" if row.id is not None else f"The question {row.instruction[:60]!r}"
 
 
 def by_episode(rows: Iterable[Question]) -> list[list[int]]:
@@ -144,6 +155,8 @@ def _check_text(name: str, text: object, limit: int) -> None:
         raise InputError(
             f"the {name} has {len(text):,} characters; the limit is {limit:,}. Shorten it."
         )
+    if not text.isascii() and _SURROGATE.search(text):
+        raise InputError(f"the {name} holds half of a character (a lone surrogate). Retype it.")
 
 
 def _texts(name: str, items: Iterable[str]) -> tuple[str, ...]:

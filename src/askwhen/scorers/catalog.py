@@ -70,3 +70,16 @@ def restore(settings: Mapping[str, Any], folder: Path, location: Location) -> Sc
         raise InputError(f"This gate uses an unknown kind of scorer, {kind!r}. Upgrade askwhen.")
     module = import_module(f"askwhen.scorers.{_MODULE_OF_KIND[kind]}")
     return cast(Scorer, module.restore(settings, folder, location))
+
+
+def reopen(settings: Mapping[str, Any], folder: Path, location: Location) -> Scorer:
+    """Like `restore`, but refuse a spec that the saved scorer has no use for."""
+    kind = settings.get("kind")
+    module = _MODULE_OF_KIND.get(str(kind), "function")
+    for spec in location.models:
+        if _MODULE_OF_PREFIX[family(spec)] != module and kind != "blend":
+            raise InputError(
+                f"This gate was calibrated with another scorer ({kind}) than {spec}, so its "
+                "promise would not hold. Leave out --model, or calibrate a new gate with it."
+            )
+    return restore(settings, folder, location)

@@ -1,0 +1,5 @@
+"""`python -m askwhen`."""
+
+from askwhen.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,39 @@
+"""Decide each question in a file: act, ask, look again or refuse."""
+
+import argparse
+
+from askwhen import Act, Ask, read_examples
+from askwhen.cli.gate_flags import add_gate_arguments, gate_from
+from askwhen.cli.printing import decision_text, print_json
+from askwhen.core.terminal import one_line
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_gate_arguments(parser)
+    parser.add_argument(
+        "questions", metavar="QUESTIONS", help="a file of rows; - is standard input"
+    )
+    parser.add_argument("--json", action="store_true", help="print a line of JSON for each")
+
+
+def run(args: argparse.Namespace) -> None:
+    gate = gate_from(args)
+    rows = read_examples(args.questions)
+    for number, (row, decision) in enumerate(zip(rows, gate.decide_all(rows), strict=True), 1):
+        if not args.json:
+            print(f"[{one_line(row.id or str(number))}] {one_line(row.instruction)}")
+            print(decision_text(decision), end="\n\n")
+            continue
+        print_json(
+            {
+                "id": row.id,
+                "kind": decision.kind,
+                "choice": decision.choice if isinstance(decision, Act) else None,
+                "index": decision.index if isinstance(decision, Act) else None,
+                "options": decision.options if isinstance(decision, Ask) else [],
+                "reason": decision.reason,
+                "doubt": decision.doubt if isinstance(decision, Ask) else None,
+                "rules": getattr(decision, "rules", []),
+                "probabilities": decision.probabilities,
+            }
+        )

@@ -1,0 +1,31 @@
+"""Mark the acceptable options of each question. Stop at any time, and run it again to go on."""
+
+import argparse
+
+from askwhen import InputError, label, read_examples
+from askwhen.cli.gate_flags import add_judge_flag, judge_from
+from askwhen.cli.scorer_flags import add_scorer_flags, scorer_from_flags
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("questions", metavar="QUESTIONS", help="JSON Lines, JSON, CSV or TSV")
+    parser.add_argument(
+        "-o",
+        "--output",
+        metavar="EXAMPLES",
+        required=True,
+        help="where the rows and labels are kept",
+    )
+    add_judge_flag(parser, "an option")
+    add_scorer_flags(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    if args.questions == "-" and not args.judge:
+        raise InputError("Your answers come from standard input, so give the questions as a file.")
+    questions = read_examples(args.questions)
+    rows = label(questions, args.output, scorer=scorer_from_flags(args), judge=judge_from(args))
+    done = sum(row.acceptable is not None for row in rows)
+    print(f"\n{done:,} of {len(rows):,} rows are labelled in {args.output}")
+    if done < len(rows):
+        print("Run the same command to go on.")

@@ -1,0 +1,56 @@
+"""The `askwhen` command: finds the subcommand, and turns errors into exit statuses."""
+
+import argparse
+import logging
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from askwhen.cli import commands
+from askwhen.cli.subcommands import add_subcommands
+from askwhen.core.errors import AskwhenError, InputError
+from askwhen.core.terminal import printable
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Exit status: 0 done, 1 a check did not pass or a model failed, 2 bad input."""
+    parser = argparse.ArgumentParser(
+        prog="askwhen",
+        description="Act, look again, ask or refuse, with a statistical guarantee.",
+        epilog="New here? Run: askwhen demo",
+    )
+    parser.add_argument("--version", action="version", version=f"askwhen {version('askwhen')}")
+    add_subcommands(parser, commands, "command")
+    arguments = sys.argv[1:] if argv is None else argv
+    args = parser.parse_args(arguments or ["--help"])
+
+    log, notes = logging.getLogger("askwhen"), logging.StreamHandler(sys.stderr)
+    log.setLevel(logging.INFO)
+    log.addHandler(notes)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: _tell(f"warning: {message}")
+            status = args.command.run(args) or 0
+        sys.stdout.flush()
+        return int(status)
+    except AskwhenError as error:
+        _tell(f"error: {error}")
+        return 2 if isinstance(error, InputError) else 1
+    except KeyboardInterrupt:
+        _tell("\nInterrupted. Everything already saved is whole; run the command again to go on.")
+        return 130
+    except BrokenPipeError:
+        # The reader has left, as `head` does. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except OSError as error:
+        _tell(f"error: {error}. Check the path, its permissions and the free space.")
+        return 2
+    finally:
+        log.removeHandler(notes)
+
+
+def _tell(message: str) -> None:
+    print(printable(message), file=sys.stderr)

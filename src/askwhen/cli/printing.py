@@ -1,0 +1,83 @@
+"""Decisions, figures and tables as text."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from askwhen.core.decision import Act, Ask, Decision
+from askwhen.core.terminal import numbered, one_line
+from askwhen.gate.evaluation import Evaluation
+from askwhen.gate.gate import Gate
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, allow_nan=False))
+
+
+def decision_text(decision: Decision) -> str:
+    """What to do, why, and any menu."""
+    what = f"ACT: {decision.choice}." if isinstance(decision, Act) else f"{decision.kind.upper()}:"
+    text = one_line(f"{what} {decision.reason}")
+    if isinstance(decision, Ask):
+        text = "\n".join(filter(None, [text, numbered(decision.options), "   0  none of these"]))
+    return text
+
+
+def expectation_text(gate: Gate) -> str:
+    """What the gate did on its calibration episodes, as a forecast."""
+    expected = gate.expected
+    text = f"Expect it to ask on about {expected.help_rate:.0%} of steps"
+    if expected.help_rate:
+        text += f", with {expected.menu_size:.2g} options on the menu"
+    if expected.refuse_rate:
+        text += f", to refuse {expected.refuse_rate:.0%}"
+    if gate.views > 1:
+        text += f", to take {expected.views:.1f} views a step"
+    return (
+        f"{text}, and to be wrong alone (a wrong action without asking) in "
+        f"{expected.wrong_alone:.0%} of tasks, going by its {expected.episodes:,} calibration tasks."
+    )
+
+
+def evaluation_text(gate: Gate, evaluation: Evaluation) -> str:
+    """The main figures, each with its interval."""
+    meanings = {
+        "success": ("success", "of tasks"),
+        "help_rate": ("help", "of steps ask"),
+        "wrong_alone": ("wrong alone", "of tasks hold a wrong action taken without asking"),
+        "precision": ("precision", "of tasks with an action taken alone have no wrong one"),
+    }
+    if gate.rules:
+        meanings["refuse_rate"] = ("refusals", "of steps")
+    lines = [f"Measured on {evaluation.episodes:,} tasks, with 95% intervals:"]
+    for name, (title, meaning) in meanings.items():
+        if name in evaluation.intervals:
+            span = "({:.1%} to {:.1%})".format(*evaluation.intervals[name])
+            lines.append(f"  {title:<12}{getattr(evaluation, name):>7.1%}  {span:<18}{meaning}")
+    if evaluation.no_answer_rate:
+        share = evaluation.no_answer_rate
+        lines.append(f"  {'no answer':<12}{share:>7.1%}  {'':<18}of steps had no acceptable option")
+    lines.append(f"  {'menu size':<12}{evaluation.menu_size:>7.1f}")
+    if gate.views > 1:
+        lines.append(f"  {'views':<12}{evaluation.views:>7.1f}")
+    return "\n".join(lines)
+
+
+def table(rows: Sequence[Mapping[str, Any]]) -> str:
+    """Aligned columns: text to the left, numbers to the right. Nested values are left out."""
+    names = dict.fromkeys(
+        name for row in rows for name, value in row.items() if isinstance(value, str | int | float)
+    )
+    columns = []
+    for name in names:
+        values = [row.get(name) for row in rows]
+        cells = [name.replace("_", " "), *map(_cell, values)]
+        align = str.ljust if any(isinstance(value, str) for value in values) else str.rjust
+        columns.append([align(cell, max(map(len, cells))) for cell in cells])
+    return "\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True))
+
+
+def _cell(value: Any) -> str:
+    if value is None:
+        return "-"
+    return f"{value:.3f}" if isinstance(value, float) else one_line(str(value))

@@ -1,0 +1,96 @@
+"""A field's value, whether it came as JSON or was typed into a spreadsheet's cell."""
+
+import ast
+import json
+import re
+from decimal import Decimal
+from typing import Any
+
+from askwhen.core.errors import InputError
+
+_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+def is_blank(value: Any) -> bool:
+    """Whether the field was left empty."""
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def text(name: str, value: Any) -> str:
+    """Text, or a number as text."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return str(value)
+    raise InputError(f"'{name}' holds {str(value)[:80]}, which is not text. Put it in quotes.")
+
+
+def items(name: str, value: Any) -> list[Any]:
+    """A list: as it is, or from an array in a cell, or from items parted by | or line breaks."""
+    if isinstance(value, list):
+        return value
+    cell = text(name, value).strip()
+    if cell.startswith("[") and cell.endswith("]") and isinstance(parsed := _literal(cell), list):
+        return parsed
+    if re.match(r"""\[\s*["'“‘{]""", cell):  # noqa: RUF001
+        raise InputError(
+            f"'{name}' opens like a JSON array but is not one. "
+            'Write ["first", "second"] with straight quotes, or first|second.'
+        )
+    return [item.strip() for item in re.split(r"[|\r\n]", cell) if item.strip()]
+
+
+def numbers(name: str, value: Any) -> list[float]:
+    """A list of numbers, which may have decimal commas or be percentages."""
+    if isinstance(value, str):
+        cell = re.sub(r"\s+%", "%", value.strip().removeprefix("[").removesuffix("]"))
+        # In an array, or beside decimal points with no other separator, a comma parts numbers.
+        commas_part = not re.search(r"[|;\n]", cell) and ("." in cell or "[" in value)
+        parts = re.split(r"[\s,]+" if commas_part else r",?\s+|[|;]", cell)
+        value = [part.strip("\"'") for part in parts if part]
+    return [number(name, item) for item in (value if isinstance(value, list) else [value])]
+
+
+def number(name: str, value: Any) -> float:
+    """One number."""
+    try:
+        if isinstance(value, str):
+            plain = value.strip().replace(",", ".").replace("\N{MINUS SIGN}", "-")
+            return float(Decimal(plain[:-1]) / 100 if plain.endswith("%") else plain)
+        if not isinstance(value, bool):
+            return float(value)
+    except (TypeError, ValueError, ArithmeticError):
+        pass
+    raise InputError(
+        f"'{name}' holds {str(value)[:80]!r}, which is not a number. Write numbers like 0.7|0.3."
+    )
+
+
+def facts(value: Any) -> dict[str, bool]:
+    """An object of true, false or null values, or names like `red_light|!pedestrian`."""
+    if isinstance(value, str) and value.lstrip().startswith("{"):
+        value = _literal(value.strip())
+        if not isinstance(value, dict):
+            raise InputError("""'facts' is not valid JSON. Write {"door_open": true}.""")
+    if not isinstance(value, dict):
+        listed = items("facts", value.replace(",", "|") if isinstance(value, str) else value)
+        names = [text("facts", name).strip() for name in listed]
+        value = {name.removeprefix("!").strip(): not name.startswith("!") for name in names}
+        for name in names:
+            if f"!{name}" in names:
+                raise InputError(f"the fact {name!r} is both true and false. Keep one.")
+    return {
+        str(name): _TRUTH.get(str(truth).strip().casefold(), truth)
+        for name, truth in value.items()
+        if truth is not None
+    }
+
+
+def _literal(cell: str) -> Any:
+    """JSON, or the Python spelling that pandas writes; None if it is neither."""
+    for parse in (json.loads, ast.literal_eval):
+        try:
+            return parse(cell)
+        except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            continue
+    return None

@@ -1,0 +1,132 @@
+"""Reading and writing files of examples."""
+
+import csv
+import io
+import json
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from askwhen.core import limits
+from askwhen.core.atomic import write_text
+from askwhen.core.errors import InputError
+from askwhen.core.fields import FIELDS, to_example, to_record
+from askwhen.core.question import Example, Question, describe
+from askwhen.core.records import guarded, json_records, table_records
+
+_DELIMITERS = {".csv": ",", ".tsv": "\t"}
+_WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
+
+
+def read_examples(path: str | Path) -> list[Example]:
+    """Read JSON Lines, JSON, CSV or TSV, or a folder of images for each label. `-` is stdin.
+
+    Questions are read the same way: a row without `acceptable` is not labelled yet.
+    """
+    file = Path(path)
+    if file.is_dir():
+        from askwhen.core.folders import read_label_folders
+
+        return read_label_folders(file)
+    name = "standard input" if path == "-" else str(path)
+    text = _read_text(path, name)
+    suffix = file.suffix.lower()
+    is_json = suffix in (".json", ".jsonl", ".ndjson") or text.lstrip().startswith(
+        ("{", "[{", "[\n")
+    )
+    records = json_records(text, name) if is_json else table_records(text, name, FIELDS)
+    rows = []
+    for line, record in records:
+        origin = f"{name}, line {line}"
+        try:
+            rows.append(to_example(record, file.parent, origin))
+        except InputError as error:
+            raise InputError(f"{origin}: {error}") from None
+    if not rows:
+        raise InputError(f"{name} has no rows. Add one for each request.")
+    check_ids(rows)
+    return rows
+
+
+def _read_text(path: str | Path, name: str) -> str:
+    file = Path(path)
+    if file.suffix.lower() in _WORKBOOKS:
+        raise InputError(
+            f"{name} is a workbook. Save the sheet as 'CSV UTF-8', and give that file."
+        )
+    too_large = InputError(
+        f"{name} is over the limit of {limits.FILE_BYTES >> 20:,} MB. Use a random part of it."
+    )
+    try:
+        if path != "-" and file.stat().st_size > limits.FILE_BYTES:
+            raise too_large
+        with open(sys.stdin.fileno() if path == "-" else file, "rb", closefd=path != "-") as stream:
+            data = stream.read(limits.FILE_BYTES + 1)
+        if len(data) > limits.FILE_BYTES:
+            raise too_large
+        text = data.decode("utf-8-sig")
+    except OSError as error:
+        raise InputError(f"Cannot read {name}: {error.strerror}. Check the path.") from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{name}, line {line}: the text is not UTF-8. Save the file as UTF-8 "
+            "(in a spreadsheet: 'CSV UTF-8')."
+        ) from None
+    if not text.strip():
+        raise InputError(f"{name} is empty. Add a row for each request.")
+    return text
+
+
+def check_ids(rows: Iterable[Question]) -> None:
+    """Refuse rows that share an id."""
+    first: dict[str, Question] = {}
+    for row in rows:
+        if row.id in first:
+            raise InputError(
+                f"{describe(row)}: the id {row.id!r} is used twice ({describe(first[row.id])}). "
+                "Give each row its own id, or remove the copy."
+            )
+        if row.id is not None:
+            first[row.id] = row
+
+
+def write_examples(rows: Sequence[Example], path: str | Path) -> None:
+    """Write rows in the format that the suffix names, by default JSON Lines. `-` is stdout."""
+    file = Path(path)
+    records = [to_record(row, file.parent) for row in rows]
+    suffix = file.suffix.lower()
+    if suffix in _WORKBOOKS:
+        raise InputError(f"Cannot write the workbook {path}. Name a .csv or .jsonl file.")
+    if suffix in _DELIMITERS:
+        text = _table(records, _DELIMITERS[suffix])
+    elif suffix == ".json":
+        text = "[\n" + ",\n".join(map(_json, records)) + "\n]\n"
+    else:
+        text = "".join(f"{_json(record)}\n" for record in records)
+    if path == "-":
+        sys.stdout.write(text)
+        return
+    try:
+        write_text(file, text)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another path.") from None
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _table(records: Sequence[dict[str, Any]], delimiter: str) -> str:
+    def cell(value: Any) -> str:
+        return "" if value is None else guarded(value) if isinstance(value, str) else _json(value)
+
+    columns = list(dict.fromkeys(name for record in records for name in record))
+    # The byte-order mark is how a spreadsheet knows that the file is UTF-8.
+    buffer = io.StringIO()
+    buffer.write("\ufeff")
+    writer = csv.writer(buffer, delimiter=delimiter)
+    writer.writerow(map(guarded, columns))
+    writer.writerows([cell(record.get(name)) for name in columns] for record in records)
+    return buffer.getvalue()

@@ -1,0 +1,31 @@
+"""Users' text in a terminal, and a person's pick from a numbered list."""
+
+import re
+from collections.abc import Sequence
+
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """The text with control characters spelled out, so that it cannot drive the terminal."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def one_line(text: str) -> str:
+    """Printable text that cannot pass for several lines of output."""
+    return printable(" ".join(text.split()))
+
+
+def numbered(options: Sequence[str], only: Sequence[int] | None = None) -> str:
+    """A line for each option, or for those at the positions `only`, counted from 1."""
+    positions = range(len(options)) if only is None else only
+    return "\n".join(f"{p + 1:>4}  {one_line(options[p])}" for p in positions)
+
+
+def picked(reply: str, options: Sequence[str]) -> list[str] | None:
+    """The options whose numbers the reply lists, or None if it is anything else."""
+    words = reply.replace(",", " ").split()
+    numbers = {str(position + 1): option for position, option in enumerate(options)}
+    if words and all(word in numbers for word in words):
+        return [numbers[word] for word in words]
+    return None

@@ -1,0 +1,167 @@
+"""From labelled examples to a gate."""
+
+import logging
+import math
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from askwhen.core.errors import InputError
+from askwhen.core.files import check_ids
+from askwhen.core.question import Example, by_episode, describe
+from askwhen.core.scorer import Scorer, Trainable
+from askwhen.gate.advice import advise
+from askwhen.gate.evidence import Evidence
+from askwhen.gate.figures import measure
+from askwhen.gate.gate import Gate
+from askwhen.gate.levels import measure_levels
+from askwhen.gate.outcomes import play
+from askwhen.gate.overlap import check_apart, row_digest, split
+from askwhen.gate.policy import Behaviour
+from askwhen.gate.probes import take_probes
+from askwhen.gate.promise import Promise, needed_for, percent
+from askwhen.gate.scoring import Judge, check_proposer, count_looks
+from askwhen.gate.steps import labelled, rank_episodes
+from askwhen.scorers.choice import ScorerLike, choose_scorer
+
+if TYPE_CHECKING:
+    from askwhen.rules import Rules
+
+_log = logging.getLogger("askwhen")
+
+
+def calibrate(
+    examples: Sequence[Example],
+    *,
+    scorer: ScorerLike | None = None,
+    train: Sequence[Example] | None = None,
+    rules: "Rules | str | Path | None" = None,
+    target: float = 0.9,
+    confidence: float | None = 0.95,
+    policy: str = "fewest",
+    menu: int = 5,
+    judge: Judge | None = None,
+    seed: int = 0,
+) -> Gate:
+    """Make a gate under which at least `target` of the episodes succeed.
+
+    Args:
+        examples: Labelled rows, drawn as later requests will be.
+        scorer: A Scorer, a function from a question to its options' probabilities, or a model's
+            spec. By default the rows' own scores, or else the embedded scorer.
+        train: Rows that the scorer learns from first. Without them, a scorer that needs training
+            gets a random half of the examples' episodes, drawn with `seed`.
+        rules: Rules, or the path of a rules file. The gate refuses what they forbid.
+        confidence: How sure the promise is for these examples; None promises it on average.
+        policy: `fewest` questions, KnowNo's `sets`, or `precise`, which promises instead that
+            `target` of the episodes with an action taken alone have no wrong one.
+        menu: How many options a question offers.
+        judge: `judge(example, option)` says whether a proposed option is acceptable, for rows
+            without options. By default it must have the text of an acceptable one.
+    """
+    promise = Promise(target=target, confidence=confidence, policy=policy, menu=menu)
+    if isinstance(rules, str | Path):
+        from askwhen.rules import load_rules
+
+        rules = load_rules(rules)
+    rows = labelled(list(examples))
+    check_ids(rows)
+    _check_enough(promise, len(by_episode(rows)))
+    views = _most_views(rows)
+    scorer = choose_scorer(scorer, rows)
+    for row in rows:
+        check_proposer(scorer, row)
+
+    if train is not None:
+        if not isinstance(scorer, Trainable):
+            raise InputError(
+                f"This scorer ({scorer.fingerprint}) learns nothing from training rows. "
+                "Leave out --train, or name a model that can learn, such as --model embed."
+            )
+        train = labelled(list(train))
+        check_apart(train, rows)
+    else:
+        train, rows = _set_aside(scorer, rows, promise, seed)
+    if train and isinstance(scorer, Trainable):
+        scorer = scorer.fit(train)
+
+    episodes = rank_episodes(scorer, rules, rows, judge)
+    levels = measure_levels(episodes, menu)
+    level = levels.level_for(promise)
+    if math.isinf(level):
+        hopeless = sum(map(math.isinf, levels.sets))
+        raise InputError(
+            f"No level keeps this promise: in {hopeless} of {len(episodes)} episodes some step has "
+            "no acceptable option, and 'sets' counts that as a failure unless \"none of these\" "
+            "is scored. Use --policy fewest, lower the target, or add the missing options."
+        )
+    behaviour = Behaviour(policy=policy, level=level, menu=menu)
+    expected = measure([play(behaviour, steps) for steps in episodes])
+    for advice in advise(
+        promise, level, expected, episodes, untrained=not train and isinstance(scorer, Trainable)
+    ):
+        warnings.warn(advice, stacklevel=2)
+    evidence = Evidence(
+        scorer_fingerprint=scorer.fingerprint,
+        rules_fingerprint=rules.fingerprint if rules else None,
+        levels=levels,
+        probes=take_probes(scorer, [step.row for steps in episodes for step in steps]),
+        trained_on=sorted(map(row_digest, train)),
+        calibrated_on=sorted(map(row_digest, rows)),
+    )
+    return Gate(
+        promise=promise,
+        level=level,
+        views=views,
+        expected=expected,
+        scorer=scorer,
+        rules=rules,
+        _evidence=evidence,
+    )
+
+
+def _check_enough(promise: Promise, episodes: int) -> None:
+    needed = needed_for(promise)
+    if episodes >= needed:
+        return
+    how_sure = "on average"
+    remedy = "or lower the target"
+    if promise.confidence is not None:
+        how_sure = f"with {percent(promise.confidence)} confidence"
+        other = "use --policy fewest" if promise.policy == "precise" else "use --on-average"
+        remedy = f"lower the target or the confidence, or {other}"
+    raise InputError(
+        f"Too few examples: promising {percent(promise.target)} {how_sure} needs {needed} "
+        f"episodes, and there are {episodes}. Label {needed - episodes} more, {remedy}."
+    )
+
+
+def _most_views(rows: Sequence[Example]) -> int:
+    most = max(map(count_looks, rows))
+    for row in rows:
+        if most and not row.views:
+            raise InputError(
+                f"{describe(row)} has no views, but other rows do. Give every row a view, or "
+                "calibrate a gate for each kind of row."
+            )
+    return most
+
+
+def _set_aside(
+    scorer: Scorer, rows: list[Example], promise: Promise, seed: int
+) -> tuple[list[Example], list[Example]]:
+    if not isinstance(scorer, Trainable) or not scorer.rows_to_train:
+        return [], rows
+    train, rest = split(rows, keep=needed_for(promise), least=scorer.rows_to_train, seed=seed)
+    if train:
+        _log.info(
+            f"No training rows were given, so the examples were split by episode: {len(train)} "
+            f"rows train the scorer, and {len(rest)} calibrate the gate."
+        )
+    else:
+        _log.info(
+            f"There are too few rows to set {scorer.rows_to_train} aside for training, so the "
+            "scorer is used untrained. The promise still holds, at the cost of more questions."
+        )
+    return train, rest

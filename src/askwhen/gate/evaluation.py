@@ -1,0 +1,100 @@
+"""How a gate does on labelled rows that it has not seen."""
+
+import warnings
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
+
+from askwhen.conformal.interval import interval
+from askwhen.core.files import check_ids
+from askwhen.core.question import Example
+from askwhen.gate.figures import Figures, measure
+from askwhen.gate.gate import Gate
+from askwhen.gate.levels import episode_levels
+from askwhen.gate.outcomes import Outcome, play
+from askwhen.gate.overlap import check_unseen
+from askwhen.gate.promise import percent
+from askwhen.gate.scoring import Judge
+from askwhen.gate.steps import Episodes, labelled, rank_episodes
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evaluation(Figures):
+    """A gate's figures, with 95% `intervals` by the figure's name, and the same by category.
+
+    `covered` is the share of episodes that succeed at the gate's level and at every higher one,
+    which is what `fewest` and `sets` calibrate; `success` is never lower. `seen` counts the rows
+    that equal one that the gate was made from.
+    """
+
+    covered: float
+    seen: int
+    intervals: Mapping[str, tuple[float, float]]
+    categories: Mapping[str, Figures] = field(repr=False)
+
+
+def evaluate_episodes(
+    gate: Gate, examples: Sequence[Example], judge: Judge | None = None
+) -> tuple[Evaluation, Episodes]:
+    """The evaluation, and the ranked episodes behind it."""
+    rows = labelled(list(examples))
+    check_ids(rows)
+    gate._check(rows)
+    seen = check_unseen(rows, gate._evidence.trained_on, gate._evidence.calibrated_on)
+    episodes = rank_episodes(gate.scorer, gate.rules, rows, judge)
+    outcomes = [play(gate._behaviour, steps) for steps in episodes]
+    figures = measure(outcomes)
+    family = "sets" if gate.promise.policy == "sets" else "fewest"
+    levels = episode_levels(episodes, family, gate.promise.menu)
+    evaluation = Evaluation(
+        **vars(figures),
+        covered=fmean([level <= gate.level for level in levels]),
+        seen=seen,
+        intervals=_intervals(figures),
+        categories=_by_category(outcomes),
+    )
+    if falls_short(gate, evaluation):
+        warnings.warn(
+            f"The gate falls short of its {percent(gate.promise.target)} by more than sampling "
+            "error, so these rows are probably unlike its calibration rows. Calibrate on rows "
+            "drawn as these were.",
+            stacklevel=3,
+        )
+    return evaluation, episodes
+
+
+def promised_figure(policy: str) -> str:
+    """The name of the figure that a policy's promise is about."""
+    return "precision" if policy == "precise" else "success"
+
+
+def falls_short(gate: Gate, evaluation: Evaluation) -> bool:
+    """Whether the promised figure's whole interval lies below the target."""
+    _, high = evaluation.intervals.get(promised_figure(gate.promise.policy), (0, 1))
+    return high < gate.promise.target
+
+
+def _intervals(figures: Figures) -> dict[str, tuple[float, float]]:
+    totals = {
+        "success": figures.episodes,
+        "wrong_alone": figures.episodes,
+        "help_rate": figures.steps,
+        "refuse_rate": figures.steps,
+        "precision": figures.acted,
+    }
+    return {
+        name: interval(round(getattr(figures, name) * total), total)
+        for name, total in totals.items()
+        if total
+    }
+
+
+def _by_category(episodes: Sequence[Sequence[Outcome]]) -> dict[str, Figures]:
+    """An episode belongs to the category of its first step."""
+    groups = defaultdict(list)
+    for outcomes in episodes:
+        groups[outcomes[0].step.row.category or "(none)"].append(outcomes)
+    if set(groups) == {"(none)"}:
+        return {}
+    return {name: measure(groups[name]) for name in sorted(groups)}

@@ -1,0 +1,61 @@
+"""What a behaviour does on labelled episodes, and whether that is right."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from askwhen.gate.policy import Behaviour, Move
+from askwhen.gate.ranking import REFUSE
+from askwhen.gate.steps import Step
+
+
+class Outcome(NamedTuple):
+    """`kind` is act, ask or refuse."""
+
+    step: Step
+    move: Move
+    kind: str
+    succeeded: bool
+
+    @property
+    def wrong_alone(self) -> bool:
+        return self.kind == "act" and not self.succeeded
+
+    @property
+    def shown(self) -> int:
+        """How many options the robot is left with: the menu's, or one if it does not ask."""
+        if self.move.commits:
+            return 1
+        menu = self.step.looks[self.move.view].answers[: self.move.menu]
+        return len(menu) - (REFUSE in menu)
+
+
+def play(behaviour: Behaviour, steps: Sequence[Step]) -> list[Outcome]:
+    """The outcome of each step of an episode."""
+    outcomes = []
+    for step in steps:
+        move = behaviour.move(step.looks)
+        answers = step.looks[move.view].answers
+        if move.commits:
+            kind = "refuse" if answers[0] == REFUSE else "act"
+            outcomes.append(Outcome(step, move, kind, answers[0] in step.right))
+        else:
+            on_menu = not step.right or not step.right.isdisjoint(answers[: move.menu])
+            outcomes.append(Outcome(step, move, "ask", on_menu))
+    return outcomes
+
+
+def tally_alone(episodes: Iterable[Sequence[Outcome]]) -> tuple[int, int]:
+    """How many episodes hold an action taken without asking, and how many a wrong one.
+
+    An episode counts up to and including its first failure, since it would stop there.
+    """
+    acted = wrong = 0
+    for outcomes in episodes:
+        any_action = False
+        for outcome in outcomes:
+            any_action |= outcome.kind == "act"
+            if not outcome.succeeded:
+                wrong += outcome.wrong_alone
+                break
+        acted += any_action
+    return acted, wrong

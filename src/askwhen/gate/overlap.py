@@ -1,0 +1,95 @@
+"""Keeping training, calibration and test rows apart."""
+
+import random
+import warnings
+from collections.abc import Collection, Sequence
+
+from askwhen.core.digest import digest
+from askwhen.core.errors import InputError
+from askwhen.core.question import Example, by_episode, describe
+
+
+def split(
+    rows: Sequence[Example], *, keep: int, least: int, seed: int
+) -> tuple[list[Example], list[Example]]:
+    """Training and calibration rows, parted at random by episode.
+
+    Calibration gets half of the episodes, and at least `keep`. If that leaves under `least` rows
+    to train on, it gets them all.
+    """
+    episodes = by_episode(rows)
+    random.Random(seed).shuffle(episodes)
+    count = max(min(len(episodes) // 2, len(episodes) - keep), 0)
+    chosen = {position for episode in episodes[:count] for position in episode}
+    if len(chosen) < least:
+        return [], list(rows)
+    train = [row for position, row in enumerate(rows) if position in chosen]
+    return train, [row for position, row in enumerate(rows) if position not in chosen]
+
+
+def check_apart(train: Sequence[Example], calibration: Sequence[Example]) -> None:
+    """A shared id is an error. Equal content is only a warning, as real requests repeat."""
+    ids = {row.id for row in train} - {None}
+    for row in calibration:
+        if row.id in ids:
+            raise InputError(
+                f"{describe(row)}: the id {row.id!r} is among the training rows too. A scorer "
+                "must not be calibrated on rows that it learned from: remove the row from one "
+                "file or, if these are different requests, give them different ids."
+            )
+    contents = {_content(row) for row in train}
+    repeats = sum(_content(row) in contents for row in calibration)
+    if repeats == len(calibration) == len(train):
+        raise InputError(
+            "The training rows are the calibration rows, so the promise would not hold. "
+            "Leave out --train, and the file is split for you."
+        )
+    if repeats:
+        warnings.warn(
+            f"{repeats} of {len(calibration)} calibration rows equal a training row. That is fine "
+            "if such requests really repeat as often; if the rows are copies, remove them.",
+            stacklevel=3,
+        )
+
+
+def check_unseen(
+    rows: Sequence[Example], trained_on: Collection[str], calibrated_on: Collection[str]
+) -> int:
+    """How many test rows the gate has met before. One that it learned from is an error."""
+    trained, calibrated = set(trained_on), set(calibrated_on)
+    seen = 0
+    for row in rows:
+        mark = row_digest(row)
+        if mark in trained and row.id is not None:
+            raise InputError(
+                f"{describe(row)}: the scorer was trained on this row (id {row.id!r}), so the "
+                "figures would flatter the gate. Evaluate on rows that were set aside."
+            )
+        seen += mark in trained or mark in calibrated
+    if seen:
+        warnings.warn(
+            f"{seen} of {len(rows)} rows equal a row that the gate was made from. Unless such "
+            "requests really repeat as often, the figures flatter the gate: evaluate on new rows.",
+            stacklevel=3,
+        )
+    return seen
+
+
+def row_digest(row: Example) -> str:
+    """Knows a row again without storing its text."""
+    return digest(row.id, _content(row))[:12]
+
+
+def _content(row: Example) -> str:
+    views = [(view.scores, view.boxes, _image_name(view.image)) for view in row.views]
+    parts = (row.instruction, row.context, row.options, row.acceptable, row.scores, views)
+    return repr(parts)
+
+
+def _image_name(image: object) -> str:
+    """Pixels by their digest; a file by the end of its path, which survives a move."""
+    if hasattr(image, "tobytes"):
+        image = image.tobytes()
+    if isinstance(image, bytes):
+        return digest(image)
+    return "/".join(str(image).replace("\\", "/").split("/")[-2:])

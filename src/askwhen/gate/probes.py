@@ -1,0 +1,60 @@
+"""Stored questions that tell whether a scorer has changed under the same name."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from askwhen.core.errors import InputError
+from askwhen.core.question import Question, unlabelled
+from askwhen.core.scorer import Probed, Scorer
+from askwhen.gate.scoring import checked_call
+
+_PROBES = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class Probe:
+    """`noise` is the most that a probability moved between two calls at calibration."""
+
+    question: Question
+    probabilities: tuple[float, ...]
+    noise: float
+
+
+def take_probes(scorer: Scorer, rows: Sequence[Question]) -> list[Probe]:
+    """Probes from rows spread over the file. Images are not stored, so rows with views are not."""
+    if not isinstance(scorer, Probed) or scorer.tolerance is None:
+        return []
+    usable = [row for row in rows if not row.views]
+    questions = [unlabelled(row) for row in usable[:: max(len(usable) // _PROBES, 1)][:_PROBES]]
+    first, second = _ask(scorer, questions), _ask(scorer, questions)
+    return [
+        Probe(question=question, probabilities=one, noise=_distance(one, other))
+        for question, one, other in zip(questions, first, second, strict=True)
+    ]
+
+
+def check_probes(scorer: Scorer, probes: Sequence[Probe]) -> None:
+    """Refuse a scorer that no longer says what it said at calibration."""
+    if not probes or not isinstance(scorer, Probed) or scorer.tolerance is None:
+        return
+    now = _ask(scorer, [probe.question for probe in probes])
+    moved = max(_distance(p.probabilities, row) for p, row in zip(probes, now, strict=True))
+    allowed = scorer.tolerance + 2 * max(probe.noise for probe in probes)
+    if moved > allowed:
+        raise InputError(
+            f"This is another scorer than the calibrated one: on the gate's stored questions a "
+            f"probability has moved by {moved:.3f}, where {allowed:.3f} is allowed. Restore the "
+            "model or function, or calibrate again."
+        )
+
+
+def _ask(scorer: Scorer, questions: Sequence[Question]) -> list[tuple[float, ...]]:
+    assert isinstance(scorer, Probed)
+    rows = checked_call(scorer, scorer.probe, questions, questions)
+    return [tuple((np.array(row) / sum(row)).tolist()) for row in rows]
+
+
+def _distance(one: Sequence[float], other: Sequence[float]) -> float:
+    return max(abs(a - b) for a, b in zip(one, other, strict=True))

@@ -1,0 +1,57 @@
+"""What a gate promises."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+
+from askwhen.conformal.precision import CANDIDATES
+from askwhen.conformal.quantile import as_decimal, episodes_needed
+from askwhen.core.errors import InputError
+
+POLICIES = ("fewest", "sets", "precise")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Promise:
+    """`confidence` is None for a promise that holds on average over calibration sets."""
+
+    target: float
+    confidence: float | None
+    policy: str
+    menu: int
+
+    def __post_init__(self) -> None:
+        as_decimal("target", self.target)
+        if self.confidence is not None:
+            as_decimal("confidence", self.confidence)
+        if self.policy not in POLICIES:
+            raise InputError(f"{self.policy!r} is no policy. Use one of: {', '.join(POLICIES)}.")
+        if self.policy == "precise" and self.confidence is None:
+            raise InputError("The policy 'precise' has no on-average form. Give a confidence.")
+        if not isinstance(self.menu, int) or self.menu < 1:
+            raise InputError(f"The menu size is {self.menu}. Give a whole number, 1 or more.")
+
+    def __str__(self) -> str:
+        how_sure = (
+            "On average over calibration sets"
+            if self.confidence is None
+            else f"With {percent(self.confidence)} confidence"
+        )
+        what = (
+            "in which the gate acts alone will have no wrong action"
+            if self.policy == "precise"
+            else "will succeed: the gate acts rightly, or asks with a right answer on its menu"
+        )
+        return f"{how_sure}, at least {percent(self.target)} of tasks like these {what}."
+
+
+def needed_for(promise: Promise) -> int:
+    """The fewest calibration episodes from which the promise can be made."""
+    confidence = promise.confidence
+    if promise.policy == "precise" and confidence is not None:
+        confidence = float(1 - (1 - as_decimal("confidence", confidence)) / CANDIDATES)
+    return episodes_needed(promise.target, confidence)
+
+
+def percent(share: float) -> str:
+    """A chosen share, unrounded: 0.999 is 99.9%."""
+    return f"{(Decimal(str(share)) * 100).normalize():f}%"

@@ -1,0 +1,128 @@
+"""A gate as a folder: gate.json, and any weights in a subfolder that gate.json names.
+
+New weights go beside the old ones, and gate.json is replaced last, in one step. So at every
+moment the folder holds one whole gate.
+"""
+
+import hashlib
+import re
+import shutil
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from askwhen.core.atomic import write_text
+from askwhen.core.digest import digest
+from askwhen.core.errors import InputError
+from askwhen.core.scorer import Scorer, Storable
+from askwhen.gate.gate import Gate
+from askwhen.gate.probes import check_probes
+from askwhen.scorers.catalog import Location, reopen
+from askwhen.scorers.choice import ScorerLike
+from askwhen.scorers.function import as_scorer
+
+_MANIFEST = "gate.json"
+_WEIGHTS = re.compile(r"scorer-[0-9a-f]{12}")
+
+
+def check_destination(folder: Path) -> None:
+    """Refuse to write a gate over anything but a gate."""
+    if not folder.exists() or (folder / _MANIFEST).is_file():
+        return
+    if not folder.is_dir() or any(
+        not entry.name.startswith(".") and not _WEIGHTS.fullmatch(entry.name)
+        for entry in folder.iterdir()
+    ):
+        raise InputError(f"{folder} exists and is not a gate. Name a new or empty folder.")
+
+
+def save_gate(gate: Gate, folder: Path) -> None:
+    """Write `gate` into `folder`."""
+    from askwhen.gate.manifest import Manifest
+
+    gate._check([])
+    check_destination(folder)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        settings, weights, files = _save_scorer(gate.scorer, folder)
+        manifest = Manifest.of(gate, settings, weights, files)
+        write_text(folder / _MANIFEST, manifest.to_text())
+        for entry in folder.iterdir():
+            if _WEIGHTS.fullmatch(entry.name) and entry.name != weights:
+                shutil.rmtree(entry)
+    except OSError as error:
+        raise InputError(f"Cannot write {folder}: {error.strerror}. Choose another path.") from None
+
+
+def _save_scorer(scorer: Scorer, folder: Path) -> tuple[dict[str, Any], str | None, dict[str, str]]:
+    if not isinstance(scorer, Storable):
+        return {"kind": "external", "name": scorer.fingerprint}, None, {}
+    with tempfile.TemporaryDirectory(dir=folder, prefix=".draft-") as scratch:
+        draft = Path(scratch, "scorer")
+        draft.mkdir()
+        settings = scorer.save(draft)
+        paths = sorted(path for path in draft.rglob("*") if path.is_file())
+        files = {path.relative_to(draft).as_posix(): _checksum(path) for path in paths}
+        if not files:
+            return settings, None, {}
+        weights = folder / f"scorer-{digest(files)[:12]}"
+        if _first_damaged(weights, files):
+            shutil.rmtree(weights, ignore_errors=True)
+            draft.rename(weights)
+        return settings, weights.name, files
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _first_damaged(weights: Path, files: dict[str, str]) -> str | None:
+    for name, checksum in files.items():
+        path = weights / name
+        if not path.is_file() or _checksum(path) != checksum:
+            return name
+    return None
+
+
+def load_gate(
+    path: str | Path,
+    *,
+    scorer: ScorerLike | Sequence[str] | None = None,
+    base_url: str | None = None,
+) -> Gate:
+    """Open a saved gate. This never runs code from the folder.
+
+    A gate calibrated with your own function or Scorer needs it again as `scorer`. For a model
+    that has moved, give its new spec as `scorer` (several, for a blend), or its `base_url`. Any
+    scorer but the calibrated one is refused.
+    """
+    from askwhen.gate.manifest import Manifest, damaged
+
+    folder = Path(path)
+    if folder.name == _MANIFEST and folder.is_file():
+        folder = folder.parent
+    try:
+        data = (folder / _MANIFEST).read_bytes()
+    except OSError as error:
+        raise InputError(
+            f"{folder} is not a gate: cannot read its {_MANIFEST} ({error.strerror}). "
+            "Name the folder that `askwhen calibrate -o` wrote."
+        ) from None
+    manifest = Manifest.from_bytes(data, folder)
+    weights = folder / (manifest.scorer.weights or "")
+    if name := _first_damaged(weights, manifest.scorer.files):
+        raise damaged(folder, f"{weights.name}/{name} is missing or has changed")
+
+    if scorer is None or isinstance(scorer, Sequence):
+        models = (scorer,) if isinstance(scorer, str) else tuple(scorer or ())
+        location = Location(models=models, base_url=base_url)
+        try:
+            scorer = reopen(manifest.scorer.settings, weights, location)
+        except (KeyError, TypeError) as error:
+            raise damaged(folder, f"its scorer's settings are unusable ({error!r})") from error
+    gate = manifest.to_gate(as_scorer(scorer))
+    gate._check([])
+    check_probes(gate.scorer, gate._evidence.probes)
+    return gate

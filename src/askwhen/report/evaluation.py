@@ -1,0 +1,70 @@
+"""An evaluation as one self-contained HTML page."""
+
+import base64
+import io
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from matplotlib.figure import Figure
+
+from askwhen.core.atomic import write_text
+from askwhen.core.errors import InputError
+from askwhen.core.question import describe
+from askwhen.gate.curves import policy_curves, reliability
+from askwhen.gate.evaluation import Evaluation, falls_short, promised_figure
+from askwhen.gate.explain import explain
+from askwhen.gate.gate import Gate
+from askwhen.gate.outcomes import Outcome, play
+from askwhen.gate.promise import percent
+from askwhen.gate.steps import Episodes
+from askwhen.report.evaluation_plots import against_target, reliability_diagram
+
+_WORST = 20
+
+
+def write_report(path: Path, gate: Gate, evaluation: Evaluation, episodes: Episodes) -> None:
+    """Write the page to `path`."""
+    curves = policy_curves(gate, episodes)
+    failures = [o for steps in episodes for o in play(gate._behaviour, steps) if not o.succeeded]
+    failures.sort(key=lambda o: (not o.wrong_alone, -o.step.looks[o.move.view].confidence))
+    environment = Environment(
+        loader=PackageLoader("askwhen.report", ""), autoescape=True, undefined=StrictUndefined
+    )
+    environment.filters["share"] = lambda share: "n/a" if share is None else f"{share:.1%}"
+    environment.filters["source"] = _data_url
+    page = environment.get_template("evaluation.html").render(
+        gate=gate,
+        target=percent(gate.promise.target),
+        evaluation=evaluation,
+        promised=promised_figure(gate.promise.policy),
+        falls_short=falls_short(gate, evaluation),
+        achieved=against_target(curves, gate.promise, None, "Achieved"),
+        help=against_target(curves, gate.promise, "help_rate", "Steps that ask"),
+        wrong=against_target(curves, gate.promise, "wrong_alone", "Tasks wrong alone"),
+        reliability=reliability_diagram(reliability(episodes)),
+        policies={policy: curve.get(gate.promise.target) for policy, curve in curves.items()},
+        failure_count=len(failures),
+        failures=[_failure(gate, outcome) for outcome in failures[:_WORST]],
+    )
+    try:
+        write_text(path, page)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another path.") from None
+
+
+def _failure(gate: Gate, outcome: Outcome) -> dict[str, Any]:
+    row = outcome.step.row
+    decision = explain(row, outcome.step.looks, gate._behaviour, outcome.move, can_look=False)
+    return {
+        "name": row.id or Path(describe(row)).name,
+        "row": row,
+        "decision": decision,
+        "options": sorted(decision.probabilities.items(), key=lambda item: -item[1]),
+    }
+
+
+def _data_url(figure: Figure) -> str:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format="svg", metadata={"Date": None})
+    return f"data:image/svg+xml;base64,{base64.b64encode(buffer.getvalue()).decode()}"

@@ -1,0 +1,29 @@
+"""Which scorer a user means."""
+
+from collections.abc import Sequence
+
+from askwhen.core.errors import InputError
+from askwhen.core.question import Question, describe
+from askwhen.core.scorer import Scorer
+from askwhen.scorers.catalog import open_scorer
+from askwhen.scorers.function import ScoreFunction, as_scorer
+from askwhen.scorers.given import GivenScores, has_scores
+
+ScorerLike = Scorer | ScoreFunction | str
+
+
+def choose_scorer(scorer: ScorerLike | None, rows: Sequence[Question]) -> Scorer:
+    """The scorer named, or by default the one that suits the rows."""
+    if isinstance(scorer, str):
+        return open_scorer(scorer)
+    if scorer is not None:
+        return as_scorer(scorer)
+    bare = [row for row in rows if not has_scores(row)]
+    if not bare:
+        return GivenScores()
+    if len(bare) < len(rows):
+        raise InputError(
+            f"{describe(bare[0])} has no 'scores', but {len(rows) - len(bare)} other rows do. "
+            "Give every row its scores, or name a model to score them all, such as --model embed."
+        )
+    return open_scorer("vision" if all(row.views for row in rows) else "embed")

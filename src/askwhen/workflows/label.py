@@ -1,0 +1,126 @@
+"""Marking the acceptable options, by hand in a terminal or with a function."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from askwhen.core.errors import InputError
+from askwhen.core.files import read_examples, write_examples
+from askwhen.core.question import Example, describe, is_none_of_these
+from askwhen.core.terminal import numbered, one_line, picked, printable
+from askwhen.gate.scoring import Judge, judged, with_options
+from askwhen.scorers.choice import ScorerLike, choose_scorer
+from askwhen.scorers.given import GivenScores
+
+_KEYS = (
+    "numbers: the right options | n: none is right | words: filter | s: skip | b: back | q: quit"
+)
+
+
+def label(
+    questions: Sequence[Example],
+    path: str | Path,
+    *,
+    scorer: ScorerLike | None = None,
+    judge: Judge | None = None,
+) -> list[Example]:
+    """Label the rows that have no `acceptable` yet, and keep them all in the file at `path`.
+
+    A person answers in the terminal, unless `judge(example, option)` does. Every answer is saved
+    at once, and a second call goes on where the first stopped. `scorer` is a language model that
+    proposes the options of rows that have none.
+    """
+    if str(path) == "-":
+        raise InputError("Labels are saved as you go, so they need a file. Name one with -o.")
+    rows = _resumed(questions, read_examples(path)) if Path(path).exists() else list(questions)
+    rows = with_options(choose_scorer(scorer or GivenScores(), rows), rows, judge)
+    write_examples(rows, path)
+    pending = [position for position, row in enumerate(rows) if row.acceptable is None]
+    if judge is None:
+        _ask_person(rows, pending, path)
+        return rows
+    try:
+        for position in pending:
+            row = rows[position]
+            rows[position] = replace(row, acceptable=judged(judge, row, row.options))
+    finally:
+        write_examples(rows, path)
+    return rows
+
+
+def _resumed(questions: Sequence[Example], saved: Sequence[Example]) -> list[Example]:
+    """The saved rows, then any questions that are not among them."""
+    rows = dict(zip(_keys(saved), saved, strict=True))
+    for key, question in zip(_keys(questions), questions, strict=True):
+        row = rows.setdefault(key, question)
+        if row.acceptable is None and (question.options or not row.options):
+            rows[key] = question
+        elif (row.instruction, row.context) != (question.instruction, question.context) or (
+            question.options and set(row.options) != set(question.options)
+        ):
+            raise InputError(
+                f"{describe(question)} differs from the row that is already labelled "
+                f"({describe(row)}). Remove that row to label it again, or write to another file."
+            )
+    return list(rows.values())
+
+
+def _keys(rows: Sequence[Example]) -> Iterator[object]:
+    met: Counter[object] = Counter()
+    for row in rows:
+        key = row.id or (row.episode, row.instruction.strip(), row.context.strip())
+        met[key] += 1
+        yield key, met[key]
+
+
+def _ask_person(rows: list[Example], pending: Sequence[int], path: str | Path) -> None:
+    turn = 0
+    while turn < len(pending):
+        row = rows[pending[turn]]
+        _show(row, f"{len(rows) - len(pending) + turn + 1} of {len(rows)}")
+        reply = _read_reply(row.options)
+        if reply == "q":
+            return
+        if reply == "b":
+            turn = max(turn - 1, 0)
+            continue
+        if isinstance(reply, list):
+            right = [option for option in reply if not is_none_of_these(option)]
+            rows[pending[turn]] = replace(row, acceptable=right)
+            write_examples(rows, path)
+        turn += 1
+
+
+def _show(row: Example, place: str) -> None:
+    print(f"\n--- {place} ---\n{numbered(row.options)}\n")
+    for view in row.views:
+        if isinstance(view.image, str | Path):
+            print(f"Image: {one_line(str(view.image))}")
+    if row.context:
+        print(printable(row.context))
+    print(f"Request: {printable(row.instruction)}")
+    if row.acceptable is not None:
+        print(f"Marked so far: {one_line(' | '.join(row.acceptable)) or 'none'}")
+    print(f"({_KEYS})")
+
+
+def _read_reply(options: Sequence[str]) -> list[str] | str:
+    """The right options, or one of the letters s, b and q."""
+    while True:
+        try:
+            reply = input("> ").strip().casefold()
+        except EOFError:
+            return "q"
+        if reply in ("s", "b", "q"):
+            return reply
+        if reply in ("n", "none", "0"):
+            return []
+        if chosen := picked(reply, options):
+            return chosen
+        words = reply.split()
+        found = [p for p, text in enumerate(options) if all(w in text.casefold() for w in words)]
+        if words and found:
+            print(numbered(options, found))
+        else:
+            print(f"Type numbers from 1 to {len(options)}, or n, s, b or q.")

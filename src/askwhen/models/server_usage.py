@@ -1,0 +1,31 @@
+"""The count of tokens that this process has used on servers."""
+
+import logging
+from collections import Counter, defaultdict
+from threading import Lock
+
+_used: defaultdict[str, Counter[str]] = defaultdict(Counter)
+_lock = Lock()
+
+
+def record(model: str, tokens_in: int, tokens_out: int) -> None:
+    """Count one answered request."""
+    with _lock:
+        _used[model].update({"requests": 1, "input": tokens_in, "output": tokens_out})
+
+
+def tokens_used() -> dict[str, dict[str, int]]:
+    """For each server model, its `requests` and its `input` and `output` tokens so far."""
+    with _lock:
+        return {model: dict(counts) for model, counts in _used.items()}
+
+
+def report_usage() -> None:
+    """Log the counts, and start them again."""
+    with _lock:
+        for model, counts in _used.items():
+            logging.getLogger("askwhen").info(
+                f"{model}: {counts['requests']:,} requests used {counts['input']:,} input and "
+                f"{counts['output']:,} output tokens."
+            )
+        _used.clear()

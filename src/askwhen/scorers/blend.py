@@ -1,0 +1,215 @@
+"""Several scorers as one."""
+
+import logging
+import random
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from askwhen.core.digest import digest
+from askwhen.core.errors import InputError, ModelError
+from askwhen.core.question import (
+    Example,
+    Question,
+    by_episode,
+    checked_scores,
+    describe,
+    is_none_of_these,
+    unlabelled,
+)
+from askwhen.core.scorer import Probed, Proposer, Scorer, Storable, Trainable
+from askwhen.scorers import catalog
+from askwhen.scorers.blend_weights import Floats, fit_weights, log_shares, pool
+from askwhen.scorers.function import ScoreFunction, as_scorer
+
+_FORMAT = 1
+_FOLDS = 5
+# What a gate's settings say of a member, and the prefix of the spec that would move it.
+_PREFIX_OF_KIND = {"external": "python"}
+
+_Case = tuple[Floats, NDArray[np.bool_]]
+
+
+class Blend:
+    """Multiplies the probabilities of scorers, functions or specs, each raised to its weight.
+
+    "None of these" gets its mean probability among those that score it. The first that can
+    propose options does so. The weights are equal until they are given or fitted.
+    """
+
+    def __init__(
+        self,
+        scorers: Sequence[Scorer | ScoreFunction | str],
+        *,
+        weights: Sequence[float] | None = None,
+    ) -> None:
+        if isinstance(scorers, str) or len(scorers) < 2:
+            raise InputError("A blend needs a list of at least two scorers.")
+        self.scorers = tuple(
+            catalog.open_scorer(one) if isinstance(one, str) else as_scorer(one) for one in scorers
+        )
+        count = len(self.scorers)
+        self.weights = _checked_weights([1 / count] * count if weights is None else weights, count)
+        self.scores_none = any(map(_scores_none, self.scorers))
+        if proposers := [one for one in self.scorers if isinstance(one, Proposer)]:
+            self.propose = proposers[0].propose
+
+    @property
+    def fingerprint(self) -> str:
+        members = [one.fingerprint for one in self.scorers]
+        return f"blend:{digest(_FORMAT, members, self.weights)}"
+
+    @property
+    def rows_to_train(self) -> int:
+        needs = (one.rows_to_train for one in self.scorers if isinstance(one, Trainable))
+        return -(-max(needs, default=0) * _FOLDS // (_FOLDS - 1))
+
+    @property
+    def slow_to_fit(self) -> bool:
+        return any(map(_slow_to_fit, self.scorers))
+
+    @property
+    def tolerance(self) -> float | None:
+        limits = (one.tolerance for one in self.scorers if isinstance(one, Probed))
+        return max((limit for limit in limits if limit is not None), default=None)
+
+    def score(self, questions: Sequence[Question]) -> list[list[float]]:
+        return self._pooled(questions, _ask(self.scorers, questions))
+
+    def probe(self, questions: Sequence[Question]) -> list[list[float]]:
+        return self._pooled(questions, _ask(self.scorers, questions, fresh=True))
+
+    def fit(self, examples: Sequence[Example]) -> "Blend":
+        """Fit each scorer, and the weights on rows that the scorers had not learned from.
+
+        That takes five folds. A scorer that is slow to fit, as with LoRA, is fitted only once,
+        so then one fold alone sets the weights, and that scorer never learns from it.
+        """
+        episodes = by_episode(examples)
+        if len(episodes) < _FOLDS:
+            raise InputError(f"A blend needs {_FOLDS} training episodes or more. Add some.")
+        random.Random(0).shuffle(episodes)
+        cases: list[_Case] = []
+        for fold in range(1 if self.slow_to_fit else _FOLDS):
+            held = {position for episode in episodes[fold::_FOLDS] for position in episode}
+            rest = [row for position, row in enumerate(examples) if position not in held]
+            partly = [_fitted(one, rest) for one in self.scorers]
+            cases += _cases(partly, [examples[position] for position in sorted(held)])
+        scorers = [
+            part if _slow_to_fit(one) else _fitted(one, examples)
+            for one, part in zip(self.scorers, partly, strict=True)
+        ]
+        return _weighted(scorers, cases)
+
+    def fit_weights(self, examples: Sequence[Example]) -> "Blend":
+        """Fit the weights alone, on rows that none of the scorers has learned from."""
+        return _weighted(self.scorers, _cases(self.scorers, examples))
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        members = []
+        for number, scorer in enumerate(self.scorers):
+            if isinstance(scorer, Storable):
+                (folder / str(number)).mkdir(exist_ok=True)
+                members.append(scorer.save(folder / str(number)))
+            else:
+                members.append({"kind": "external", "name": scorer.fingerprint})
+        weights = list(self.weights)
+        return {"kind": "blend", "version": _FORMAT, "scorers": members, "weights": weights}
+
+    def _pooled(self, questions: Sequence[Question], tables: Sequence[Floats]) -> list[list[float]]:
+        rows = []
+        for question, table in zip(questions, tables, strict=True):
+            real = _real_options(question)
+            listed = not real[:-1].all()
+            asked = [listed or _scores_none(one) for one in self.scorers]
+            none = table[asked][:, ~real].sum(axis=1).mean() if any(asked) else 0.0
+            row = np.zeros(len(real))
+            if real.any():
+                row[real] = (1 - none) * pool(log_shares(table[:, real]), np.array(self.weights))
+            row[-1 if self.scores_none else real.argmin()] = none
+            rows.append(np.maximum(row if self.scores_none else row[:-1], 0).tolist())
+        return rows
+
+
+def restore(settings: Mapping[str, Any], folder: Path, location: catalog.Location) -> Blend:
+    """Rebuild a blend. Several specs of one family go to its scorers in order."""
+    if settings.get("version") != _FORMAT:
+        raise InputError("This gate's blend is of a later format. Upgrade askwhen.")
+    members, weights = settings.get("scorers"), settings.get("weights")
+    lists = isinstance(members, list) and isinstance(weights, list)
+    if not lists or not all(isinstance(member, dict) for member in members or ()):
+        raise InputError("This gate's blend is damaged. Copy the gate again, or calibrate again.")
+    scorers = []
+    for number, member in enumerate(members or ()):
+        scorers.append(catalog.restore(member, folder / str(number), location))
+        kind = member["kind"]
+        used = location.spec(member.get("family") or _PREFIX_OF_KIND.get(kind, kind))
+        location = replace(location, models=tuple(one for one in location.models if one != used))
+    return Blend(scorers, weights=weights)
+
+
+def _ask(
+    scorers: Sequence[Scorer], questions: Sequence[Question], *, fresh: bool = False
+) -> list[Floats]:
+    """For each question, a row for each scorer: the options, then "none of these"."""
+    tables = [np.zeros((len(scorers), len(question.options) + 1)) for question in questions]
+    for number, scorer in enumerate(scorers):
+        call = scorer.probe if fresh and isinstance(scorer, Probed) else scorer.score
+        rows = list(call(questions)) if questions else []
+        if len(rows) != len(questions):
+            raise ModelError(f"Scorer {number + 1} of the blend did not score every question.")
+        for question, table, row in zip(questions, tables, rows, strict=True):
+            try:
+                scores = checked_scores(row, len(question.options) + _scores_none(scorer))
+            except InputError as error:
+                raise ModelError(
+                    f"{describe(question)}: scorer {number + 1} of the blend failed, as {error}"
+                ) from None
+            table[number, : len(scores)] = np.divide(scores, sum(scores))
+    return tables
+
+
+def _cases(scorers: Sequence[Scorer], examples: Sequence[Example]) -> list[_Case]:
+    """Only a row with a right option says anything about the weights."""
+    rows = [row for row in examples if row.options and row.acceptable]
+    cases = []
+    for row, table in zip(rows, _ask(scorers, [unlabelled(row) for row in rows]), strict=True):
+        real = _real_options(row)
+        right = np.array([option in (row.acceptable or ()) for option in row.options])[real[:-1]]
+        if right.any():
+            cases.append((log_shares(table[:, real]), right))
+    return cases
+
+
+def _weighted(scorers: Sequence[Scorer], cases: Sequence[_Case]) -> Blend:
+    blend = Blend(scorers, weights=fit_weights(cases, len(scorers)).tolist())
+    shown = ", ".join(f"{weight:.2f}" for weight in blend.weights)
+    logging.getLogger("askwhen").info(f"The blend's weights are {shown}, from {len(cases)} rows.")
+    return blend
+
+
+def _real_options(question: Question) -> NDArray[np.bool_]:
+    return np.array([*(not is_none_of_these(option) for option in question.options), False])
+
+
+def _fitted(scorer: Scorer, examples: Sequence[Example]) -> Scorer:
+    return scorer.fit(examples) if isinstance(scorer, Trainable) else scorer
+
+
+def _scores_none(scorer: Scorer) -> bool:
+    return bool(getattr(scorer, "scores_none", False))
+
+
+def _slow_to_fit(scorer: Scorer) -> bool:
+    return bool(getattr(scorer, "slow_to_fit", False))
+
+
+def _checked_weights(weights: Sequence[float], count: int) -> tuple[float, ...]:
+    usable = all(isinstance(one, int | float) and 0 <= one <= 100 for one in weights)
+    if not usable or len(weights) != count:
+        raise InputError(f"The blend needs {count} weights, each a number from 0 to 100.")
+    return tuple(map(float, weights))

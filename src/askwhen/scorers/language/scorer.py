@@ -1,0 +1,222 @@
+"""The scorer that prompts a language model, and how a gate stores it."""
+
+import copy
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from askwhen.core.digest import digest
+from askwhen.core.errors import InputError, ModelError
+from askwhen.core.language import Adaptable, LanguageModel, Lesson, Prompt
+from askwhen.core.question import NONE_OF_THESE, Example, Question, describe, is_none_of_these
+from askwhen.models.cache import NOISE, PromptError
+from askwhen.models.language import cached, open_model, reopen_model
+from askwhen.scorers.catalog import Location
+from askwhen.scorers.language.ballot import Ballot, Shares, ballot_lesson, elect
+from askwhen.scorers.language.letters import letter_shares
+from askwhen.scorers.language.likelihood import likelihood_lesson, likelihood_prompt
+from askwhen.scorers.language.proposals import TOKENS_EACH, proposal_prompt, read_proposals
+from askwhen.scorers.language.settings import checked_settings
+from askwhen.scorers.language.votes import vote_shares, vote_tolerance
+from askwhen.scorers.language.wording import prompt_file, system_text, wording_digest
+from askwhen.scorers.language.worked import WorkedExamples, fixed_set, with_options
+
+_FORMAT = 1
+_SHOTS = 4
+_EXAMPLES_FILE = "worked-examples.json"
+
+
+class LanguageScorer:
+    """Scores options by prompting `model`, and proposes them where a question has none.
+
+    The settings are `method` (letters, likelihood or votes), `prompt`, `shots`, `retrieval`,
+    `orders`, `votes`, `temperature`, `proposals`, `adapt` and `training`.
+    """
+
+    rows_to_train = 0
+
+    def __init__(self, model: LanguageModel, **settings: Any) -> None:
+        self.model = cached(model)
+        self._settings = checked_settings(settings, remote=model.remote)
+        self.scores_none = self._settings.method != "likelihood"
+        # A model that was adapted to give one answer no longer lists several, so it is kept.
+        self._unadapted = self.model
+        own_prompt = self._settings.prompt is not None
+        self._worked = (
+            WorkedExamples((), similar=False) if own_prompt else WorkedExamples.built_in()
+        )
+
+    @property
+    def fingerprint(self) -> str:
+        settings = self._settings.model_dump(exclude={"adapt", "training"})
+        models = [self.model.fingerprint, self._unadapted.fingerprint]
+        rest = digest(models, settings, wording_digest(), self._worked.as_json())
+        return f"{self._settings.method}:{self.model.fingerprint}:{rest}"
+
+    @property
+    def slow_to_fit(self) -> bool:
+        """Whether `fit` fine-tunes the model."""
+        return self._settings.adapt and isinstance(self.model.inner, Adaptable)
+
+    @property
+    def tolerance(self) -> float | None:
+        settings = self._settings
+        if not self.model.remote:
+            return None
+        if settings.method == "votes":
+            return max(NOISE, vote_tolerance(settings.votes * settings.orders))
+        return NOISE
+
+    def score(self, questions: Sequence[Question]) -> list[list[float]]:
+        return self._score(self.model, questions)
+
+    def probe(self, questions: Sequence[Question]) -> list[list[float]]:
+        return self._score(self.model.uncached(), questions)
+
+    def propose(self, questions: Sequence[Question]) -> list[list[str]]:
+        """A reply may hold no action. `likelihood` scores only what is listed, so there the list
+        ends in "none of these", or a lone proposal would be certain."""
+        count, own_prompt = self._settings.proposals, self._settings.prompt
+        shots = self._settings.shots if self._settings.shots is not None else _SHOTS
+        prompts = [
+            proposal_prompt(question, count, own_prompt, self._worked.pick(question, shots))
+            for question in questions
+        ]
+        with _naming_the_row(questions, prompts):
+            replies = self._unadapted.generate(prompts, max_tokens=TOKENS_EACH * count)
+        none = [] if self.scores_none else [NONE_OF_THESE]
+        return [read_proposals(texts[0], count) + none for texts in replies]
+
+    def fit(self, examples: Sequence[Example]) -> "LanguageScorer":
+        """Keep rows as worked examples, and adapt a local model to them with LoRA."""
+        settings = self._settings
+        rows = with_options(examples)
+        shown = [row for row in rows if not row.views]  # A worked example is only text.
+        similar = settings.retrieval == "similar" and settings.shots != 0
+        if not similar:
+            shown = fixed_set(shown, _SHOTS if settings.shots is None else settings.shots)
+        fitted = copy.copy(self)
+        fitted._worked = WorkedExamples(shown, similar=similar)
+        if self.slow_to_fit:
+            fitted.model = self._unadapted.adapt(fitted._lessons(rows), settings.training)
+        return fitted
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        (folder / _EXAMPLES_FILE).write_text(self._worked.as_json(), encoding="utf-8")
+        return {
+            "kind": "language",
+            "version": _FORMAT,
+            "family": "openai" if self.model.remote else "hf",
+            "model": self.model.save(folder),
+            "unadapted": self._unadapted.save(folder) if self._adapted else None,
+            "settings": self._settings.model_dump(),
+            "similar": self._worked.similar,
+        }
+
+    @property
+    def _adapted(self) -> bool:
+        return self.model is not self._unadapted
+
+    @property
+    def _system(self) -> str:
+        reply_format = prompt_file("letters.txt" if self.scores_none else "likelihood.txt")
+        return system_text(self._settings.prompt, reply_format)
+
+    def _shown(self, question: Question) -> list[Example]:
+        shots = self._settings.shots
+        if shots is None:
+            shots = 0 if self._adapted else _SHOTS
+        return self._worked.pick(question, shots)
+
+    def _lessons(self, rows: Sequence[Example]) -> list[Lesson]:
+        lessons = []
+        for row in rows:
+            shown = self._worked.pick(row, self._settings.shots or 0, learning=True)
+            if self.scores_none:
+                orders = range(self._settings.orders)
+                lessons += [ballot_lesson(row, order, self._system, shown) for order in orders]
+            elif row.acceptable:
+                lessons.append(likelihood_lesson(row, self._system, shown))
+        if not lessons:
+            raise InputError("No training row has an acceptable option. Add rows that do.")
+        return lessons
+
+    def _score(self, model: LanguageModel, questions: Sequence[Question]) -> list[list[float]]:
+        if not all(question.options for question in questions):
+            raise InputError("A question has no options. List them, or call `propose` first.")
+        if self.scores_none:
+            elected = elect(questions, self._settings.orders, partial(self._poll, model))
+            logs = list(map(_log_shares, questions, elected))
+        else:
+            prompts = [likelihood_prompt(one, self._system, self._shown(one)) for one in questions]
+            with _naming_the_row(questions, prompts):
+                logs = model.likelihoods(prompts, [question.options for question in questions])
+        softened = (np.array(row) / self._settings.temperature for row in logs)
+        return [np.exp(row - np.logaddexp.reduce(row)).tolist() for row in softened]
+
+    def _poll(self, model: LanguageModel, ballots: Sequence[Ballot]) -> list[Shares]:
+        prompts = [ballot.prompt(self._system, self._shown(ballot.question)) for ballot in ballots]
+        with _naming_the_row([ballot.question for ballot in ballots], prompts):
+            if self._settings.method == "votes":
+                rows = vote_shares(model, prompts, ballots, self._settings.votes)
+            else:
+                rows = letter_shares(model, prompts, [len(ballot.choices) for ballot in ballots])
+        return [ballot.shares(row) for ballot, row in zip(ballots, rows, strict=True)]
+
+
+def from_spec(
+    spec: str,
+    *,
+    base_url: str | None = None,
+    request: Mapping[str, Any] | None = None,
+    device: str | None = None,
+    **settings: Any,
+) -> LanguageScorer:
+    """The scorer for `hf:REPO_OR_FOLDER` or `openai:MODEL`."""
+    checked_settings(settings, remote=spec.startswith("openai:"))  # Before a slow download.
+    return LanguageScorer(open_model(spec, base_url, request=request, device=device), **settings)
+
+
+def restore(settings: Mapping[str, Any], folder: Path, location: Location) -> LanguageScorer:
+    """Rebuild the scorer that `LanguageScorer.save` described."""
+    if settings.get("version") != _FORMAT:
+        raise InputError("This gate's language scorer is of a later format. Upgrade askwhen.")
+    try:
+        family, unadapted = settings["family"], settings["unadapted"]
+        saved_model, saved_settings = dict(settings["model"]), dict(settings["settings"])
+        examples = (folder / _EXAMPLES_FILE).read_bytes()
+        worked = WorkedExamples.from_json(examples, similar=bool(settings["similar"]))
+        if family not in ("hf", "openai") or not isinstance(unadapted, dict | None):
+            raise ValueError(family)
+    except (KeyError, TypeError, ValueError, OSError):
+        raise InputError(
+            f"The language scorer in {folder} is damaged. Copy the gate again, or calibrate again."
+        ) from None
+    checked_settings(saved_settings, remote=family == "openai")
+    moved = {"folder": folder, "spec": location.spec(family), "base_url": location.base_url}
+    reopen = partial(reopen_model, family, **moved)
+    scorer = LanguageScorer(reopen(saved_model), **saved_settings)
+    scorer._worked = worked
+    if unadapted is not None:
+        scorer._unadapted = reopen(unadapted)
+    return scorer
+
+
+def _log_shares(question: Question, shares: Shares) -> list[float]:
+    """Where "none of these" is also a listed option, the last number alone carries it."""
+    listed = [-np.inf if is_none_of_these(one) else np.log(shares[one]) for one in question.options]
+    return [*listed, np.log(shares[NONE_OF_THESE])]
+
+
+@contextmanager
+def _naming_the_row(questions: Sequence[Question], prompts: Sequence[Prompt]) -> Iterator[None]:
+    try:
+        yield
+    except PromptError as error:
+        pairs = zip(questions, prompts, strict=True)
+        question = next(question for question, prompt in pairs if prompt is error.prompt)
+        raise ModelError(f"{describe(question)}: {error}") from None

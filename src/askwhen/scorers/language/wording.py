@@ -1,0 +1,68 @@
+"""How a question is put to a model. Users' text is never read as a template."""
+
+import json
+import random
+import textwrap
+from collections.abc import Sequence
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from askwhen.core.digest import digest
+from askwhen.core.errors import InputError
+from askwhen.core.question import Question, is_none_of_these
+
+# Raise this with any change in this package that can move a score: it is in the fingerprint.
+VERSION = 1
+
+
+@cache
+def prompt_file(name: str) -> str:
+    """The text of a file in the folder `prompts`."""
+    path = files("askwhen.scorers.language") / "prompts" / name
+    return path.read_text(encoding="utf-8").strip()
+
+
+def wording_digest() -> str:
+    """Changes whenever the built-in wording does."""
+    names = ("role.txt", "letters.txt", "likelihood.txt", "proposals.txt", "examples.json")
+    return digest(VERSION, [prompt_file(name) for name in names])
+
+
+def system_text(own_prompt: str | None, reply_format: str) -> str:
+    """The user's instructions or the built-in ones, and then the form that a reply must have."""
+    role = prompt_file("role.txt") if own_prompt is None else own_prompt.strip()
+    return f"{role}\n{reply_format}".lstrip()
+
+
+def question_text(question: Question) -> str:
+    """The scene and the request, with further lines indented so that none passes for an option."""
+    request = question.instruction.strip() or "Say what the picture shows."
+    parts = [("Scene", question.context.strip()), ("Request", request)]
+    return "\n".join(f"{name}: {textwrap.indent(text, '  ')[2:]}" for name, text in parts if text)
+
+
+def one_line(option: str) -> str:
+    """`option`, quoted if it has several lines."""
+    return option if option.splitlines() == [option] else json.dumps(option)
+
+
+def real_options(options: Sequence[str]) -> list[str]:
+    """`options` without "none of these"."""
+    return [option for option in options if not is_none_of_these(option)]
+
+
+def images(question: Question) -> tuple[Any, ...]:
+    """The pictures taken so far, oldest first."""
+    if question.views and question.views[-1].image is None:
+        raise InputError(
+            "A view has no image, so a language model can tell nothing from it. "
+            "Give each view an image, or leave out --model to use the views' own scores."
+        )
+    return tuple(view.image for view in question.views if view.image is not None)
+
+
+def seeded(question: Question, *purpose: object) -> random.Random:
+    """Randomness that depends on the question's words alone, not on its id or its batch."""
+    words = (question.instruction, question.context, sorted(question.options))
+    return random.Random(digest(words, purpose))

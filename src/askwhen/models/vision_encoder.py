@@ -16,6 +16,7 @@ from askwhen.core.digest import digest
 from askwhen.core.errors import InputError, ModelError
 from askwhen.models.images import read_image
 from askwhen.models.vision_files import (
+    default_device,
     load_weights,
     model_errors,
     model_folder,
@@ -50,7 +51,7 @@ class ImageEncoder:
 
         self.name = repo_or_folder
         self.layers = layers
-        self.device = device or ("cuda" if torch.cuda.is_available() else "cpu")
+        self.device = device or default_device()
         self._folder = model_folder(repo_or_folder)
         with model_errors(f"{repo_or_folder!r} cannot be loaded as an image encoder"):
             published = json.loads((self._folder / "preprocessor_config.json").read_bytes())
@@ -136,7 +137,7 @@ class ImageEncoder:
             new = {key: pixels for key, pixels in zip(keys, batch, strict=True) if key not in found}
             if new:
                 with model_errors(f"The image encoder {self.name!r} failed"):
-                    encoded = keep(*self._forward(np.stack(list(new.values())))).cpu().numpy()
+                    encoded = keep(*self._forward(np.stack(list(new.values())))).numpy()
                 if not np.isfinite(encoded).all():
                     raise ModelError(f"The image encoder {self.name!r} returned NaN or infinity.")
                 for key, row in zip(new, encoded, strict=True):
@@ -154,14 +155,14 @@ class ImageEncoder:
         inputs = {"pixel_values": torch.from_numpy(scaled).permute(0, 3, 1, 2).to(self.device)}
         resizes = "interpolate_pos_encoding" in signature(self._tower.forward).parameters
         output = self._tower(**inputs, **({"interpolate_pos_encoding": True} if resizes else {}))
-        states = output.last_hidden_state
+        states = output.last_hidden_state.cpu()  # MPS cannot pool cells of uneven size.
         if states.ndim == 4:  # A convolutional network.
-            return output.pooler_output.flatten(1), states
+            return output.pooler_output.flatten(1).cpu(), states
         columns, rows = (side // self._tower.config.patch_size for side in self.size)
         patches = states[:, -rows * columns :].unflatten(1, (rows, columns)).permute(0, 3, 1, 2)
         # A plain ViT's pooler is often missing from its weights, and would be random.
         has_class_token = states.shape[1] > rows * columns and self._tower is self._model
-        return states[:, 0] if has_class_token else output.pooler_output, patches
+        return states[:, 0] if has_class_token else output.pooler_output.cpu(), patches
 
 
 def _published_side(settings: dict[str, Any]) -> int:

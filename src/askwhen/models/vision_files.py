@@ -2,29 +2,32 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from askwhen.core.digest import digest
-from askwhen.core.errors import AskwhenError, ModelError
+from askwhen.core.errors import AskwhenError, InputError, ModelError
 from askwhen.models.hub import fetch, unavailable
 
 _FILES = ["*.safetensors", "*.json", "*.model", "*.jinja", "merges.txt"]
 
 
 def sees_images(repo_or_folder: str) -> bool:
-    """Whether a model's configuration has a vision tower."""
+    """Whether a language model is of the SmolVLM family, whose prompts can hold images."""
     (path,) = fetch(repo_or_folder, ["config.json"])
     with model_errors(f"{path} cannot be read"):
-        return "vision_config" in json.loads(path.read_bytes())
+        return json.loads(path.read_bytes()).get("model_type") in ("idefics3", "smolvlm")
 
 
 def model_folder(repo_or_folder: str) -> Path:
     """The folder with a model's weights. A model already downloaded needs no network."""
     if Path(repo_or_folder).is_dir():
         return Path(repo_or_folder)
+    if repo_or_folder.startswith((".", "~")) or Path(repo_or_folder).is_absolute():
+        raise InputError(f"There is no model folder at {repo_or_folder}. Check the path.")
 
     from huggingface_hub import snapshot_download, try_to_load_from_cache
 
@@ -35,6 +38,37 @@ def model_folder(repo_or_folder: str) -> Path:
         return Path(snapshot_download(repo_or_folder, allow_patterns=_FILES, ignore_patterns="*/*"))
     except Exception as error:  # The hub's client raises its transport's own errors too.
         raise unavailable(repo_or_folder, error) from error
+
+
+def whereabouts(repo_or_folder: str, gate: Path) -> dict[str, str]:
+    """Where a gate that is saved in `gate` finds its model again, without an absolute path."""
+    if Path(repo_or_folder).is_dir():
+        return {"folder": os.path.relpath(Path(repo_or_folder).resolve(), gate.resolve())}
+    return {"repo": repo_or_folder}
+
+
+def found_again(settings: Mapping[str, Any], gate: Path, prefix: str) -> str:
+    """The repository or folder that `whereabouts` described. `prefix` is its spec's."""
+    repo, folder = settings.get("repo"), settings.get("folder")
+    if isinstance(repo, str):
+        return repo
+    if isinstance(folder, str) and (gate / folder).is_dir():
+        return str((gate / folder).resolve())
+    raise InputError(
+        f"This gate's model is no longer at {folder}, seen from the gate. "
+        f"Say where it is with --model {prefix}:FOLDER."
+    )
+
+
+def default_device() -> str:
+    """The device named in ASKWHEN_DEVICE, else CUDA, MPS or the CPU."""
+    import torch
+
+    if named := os.environ.get("ASKWHEN_DEVICE"):
+        return named
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.backends.mps.is_available() else "cpu"
 
 
 def load_weights(auto_class: Any, folder: Path, device: str) -> Any:

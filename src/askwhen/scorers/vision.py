@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from askwhen.core.errors import InputError
 from askwhen.core.extras import require
 from askwhen.core.scorer import Scorer
+from askwhen.models.vision_files import found_again
 from askwhen.scorers.catalog import Location
 
 if TYPE_CHECKING:
@@ -33,18 +34,12 @@ def restore(settings: Mapping[str, Any], folder: Path, location: Location) -> Sc
     require("vision")
     from askwhen.scorers.vision_zero_shot import ZeroShotVisionScorer
 
-    if settings.get("version") != 1:
+    if settings.get("version") != 1 or not isinstance(settings.get("model"), dict):
         raise InputError("This gate's vision scorer is in an unknown format. Upgrade askwhen.")
     stored = {name: value for name, value in settings.items() if name != "kind"}
     labels, exclusive = stored.pop("labels", None), stored.pop("exclusive", False)
-    last_seen_in = stored.pop("folder", None)
-    if moved := (location.spec("vision") or "").partition(":")[2]:
-        stored["model"] = moved
-    elif last_seen_in:
-        raise InputError(
-            f"This gate's image encoder was in a folder named {last_seen_in!r}. "
-            "Say where that is with --model vision:FOLDER."
-        )
+    moved = (location.spec("vision") or "").partition(":")[2]
+    stored["model"] = moved or found_again(stored["model"], folder, "vision")
     if labels is None:
         return ZeroShotVisionScorer(_checked(stored))
     return _restore_head(_checked(stored), labels, exclusive is True, folder)

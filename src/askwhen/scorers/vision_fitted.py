@@ -15,7 +15,7 @@ from askwhen.core.errors import InputError
 from askwhen.core.question import Example, Question, by_episode, is_none_of_these
 from askwhen.scorers.vision_head import Floats, Head, fit_head
 from askwhen.scorers.vision_settings import HEAD_MODEL, VisionSettings
-from askwhen.scorers.vision_views import Sight, last_views, pictures, view_features
+from askwhen.scorers.vision_views import Seen, Sight, encode_views, last_views, pictures, withheld
 
 HEAD_FILE = "vision-head.safetensors"
 _SIDE_STEP, _LONGEST_SIDE = 56, 224
@@ -44,11 +44,10 @@ class FittedVisionScorer:
         return digest("vision head 1", encoder, self.settings.grid, *head)
 
     def score(self, questions: Sequence[Question]) -> list[list[float]]:
-        sights = last_views(questions)
-        features = view_features(self.settings.encoder(), sights, self.settings.grid)
+        views = encode_views(self.settings.encoder(), last_views(questions), self.settings.grid)
         return [
-            self._probabilities(self.head.logits(row), question.options)
-            for question, row in zip(questions, features, strict=True)
+            self._probabilities(view, question.options).tolist()
+            for question, view in zip(questions, views, strict=True)
         ]
 
     def fit(self, examples: Sequence[Example]) -> "FittedVisionScorer":
@@ -58,9 +57,13 @@ class FittedVisionScorer:
     def save(self, folder: Path) -> dict[str, Any]:
         arrays = {"weights": np.ascontiguousarray(self.head.weights), "bias": self.head.bias}
         (folder / HEAD_FILE).write_bytes(save(arrays))
-        return self.settings.stored() | {"labels": list(self.labels), "exclusive": self.exclusive}
+        labels = {"labels": list(self.labels), "exclusive": self.exclusive}
+        return self.settings.stored(folder) | labels
 
-    def _probabilities(self, logits: Floats, options: Sequence[str]) -> list[float]:
+    def _probabilities(self, view: Seen, options: Sequence[str]) -> Floats:
+        if view.features.shape != self.head.weights.shape[:1]:
+            raise InputError("The vision head was fitted on another encoder. Name that one.")
+        logits = self.head.logits(view.features)
         of_label = dict(zip(self.labels, logits[:-1], strict=True))
         row = [of_label.pop(option, -np.inf) for option in options]
         none = logsumexp([logits[-1], *of_label.values()]) if self.exclusive else logits[-1]
@@ -68,12 +71,11 @@ class FittedVisionScorer:
         if unseen := [option for option in _real(options) if option not in self.labels]:
             warnings.warn(
                 f"The vision head was never shown the option {unseen[0]!r}, so it cannot rule "
-                "that out, and the gate will ask. Fit it again with examples of that option.",
+                "that out, and the gate will not act. Fit it again with examples of that option.",
                 stacklevel=2,
             )
-            # A gate never acts while "none of these" is on top. The rest still orders the menu.
-            shares += [(option in unseen) / len(unseen) for option in options] + [3.0]
-        return [float(share) for share in shares / shares.sum()]
+            shares[:-1] += [(option in unseen) / len(unseen) for option in options]
+        return withheld(shares / shares.sum()) if unseen or view.black else shares
 
 
 def fit_vision_scorer(settings: VisionSettings, examples: Sequence[Example]) -> FittedVisionScorer:
@@ -102,7 +104,7 @@ def fit_vision_scorer(settings: VisionSettings, examples: Sequence[Example]) -> 
     rows = [row for _, row, _ in views]
     settings = _with_defaults(settings, sights)
     head = fit_head(
-        view_features(settings.encoder(), sights, settings.grid),
+        [view.features for view in encode_views(settings.encoder(), sights, settings.grid)],
         right[rows],
         offered=offered[rows],
         groups=[episode for episode, _, _ in views],

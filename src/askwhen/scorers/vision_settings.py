@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from askwhen.models.vision_encoder import ImageEncoder
+from askwhen.models.vision_files import whereabouts
 
 ZERO_SHOT_MODEL = "google/siglip-base-patch16-224"
 HEAD_MODEL = "facebook/dinov2-small"
@@ -35,12 +36,10 @@ class VisionSettings(BaseModel):
     def encoder(self) -> ImageEncoder:
         return _open(self.model or ZERO_SHOT_MODEL, self.size, self.layers, self.device)
 
-    def stored(self) -> dict[str, Any]:
-        """The settings as JSON. Of a model's absolute path only the last part is kept."""
-        settings = {"kind": "vision"} | self.model_dump(mode="json")
-        if self.model and Path(self.model).is_absolute():
-            settings |= {"model": None, "folder": Path(self.model).name}
-        return settings
+    def stored(self, gate: Path) -> dict[str, Any]:
+        """The settings as JSON, for a gate that is saved in `gate`."""
+        model = whereabouts(self.model or ZERO_SHOT_MODEL, gate)
+        return {"kind": "vision"} | self.model_dump(mode="json") | {"model": model}
 
 
 @lru_cache(maxsize=2)

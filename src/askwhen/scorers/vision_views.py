@@ -1,9 +1,11 @@
 """From a question's views to the features that the vision scorers read."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from askwhen.core.errors import InputError
@@ -16,6 +18,14 @@ from askwhen.models.vision_encoder import Features, ImageEncoder
 Sight = tuple[Question, int]
 
 _VIEWS_AT_ONCE = 16
+
+
+@dataclass(frozen=True, kw_only=True, slots=True, eq=False)
+class Seen:
+    """The mean features of a view's pictures, and whether all are black, as from a dead camera."""
+
+    features: Features
+    black: bool
 
 
 def last_views(questions: Sequence[Question]) -> list[Sight]:
@@ -37,15 +47,21 @@ def pictures(question: Question, position: int) -> list[Image.Image]:
         raise InputError(f"In view {position + 1} of {name}, {error}") from None
 
 
-def view_features(encoder: ImageEncoder, sights: Sequence[Sight], grid: int = 0) -> Features:
-    """A row for each view: the mean of its pictures' features."""
+def encode_views(encoder: ImageEncoder, sights: Sequence[Sight], grid: int = 0) -> Iterator[Seen]:
+    """Each view in turn. Only a few are decoded at a time, because photos are large."""
+    remaining = iter(progress(sights, "Encoding images"))
+    while views := [pictures(*sight) for sight in islice(remaining, _VIEWS_AT_ONCE)]:
+        rows = iter(encoder.features([picture for view in views for picture in view], grid=grid))
+        for view in views:
+            yield Seen(
+                features=np.mean([next(rows) for _ in view], axis=0),
+                black=not any(picture.getbbox() for picture in view),
+            )
 
-    def rows() -> Iterator[Features]:
-        # A few views at a time, because decoded photos are large.
-        remaining = iter(progress(sights, "Encoding images"))
-        while views := [pictures(*sight) for sight in islice(remaining, _VIEWS_AT_ONCE)]:
-            features = encoder.features([picture for view in views for picture in view], grid=grid)
-            ends = np.cumsum([len(view) for view in views])
-            yield from (part.mean(axis=0) for part in np.split(features, ends[:-1]))
 
-    return np.array(list(rows()), np.float32)
+def withheld(shares: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Put "none of these", which comes last, on top: a gate then looks again or asks.
+
+    The options keep their order, for the menu.
+    """
+    return np.append(shares[:-1] / 4, shares[-1] / 4 + 3 / 4)

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
+import numpy as np
 from scipy.special import softmax
 
 from askwhen.core.digest import digest
@@ -13,7 +14,7 @@ from askwhen.core.question import Example, Question
 from askwhen.models.vision_encoder import ImageEncoder
 from askwhen.scorers.vision_fitted import FittedVisionScorer, fit_vision_scorer
 from askwhen.scorers.vision_settings import ZERO_SHOT_MODEL, VisionSettings
-from askwhen.scorers.vision_views import last_views, view_features
+from askwhen.scorers.vision_views import encode_views, last_views, withheld
 
 _ROWS_TO_TRAIN = 20
 
@@ -21,6 +22,8 @@ _ROWS_TO_TRAIN = 20
 @dataclass(frozen=True, slots=True)
 class ZeroShotVisionScorer:
     """Scores each option by how well it captions the last view."""
+
+    scores_none: ClassVar[bool] = True
 
     settings: VisionSettings
 
@@ -35,18 +38,19 @@ class ZeroShotVisionScorer:
         return 0 if named and self.settings.encoder().reads_text else _ROWS_TO_TRAIN
 
     def score(self, questions: Sequence[Question]) -> list[list[float]]:
-        encoder = self._encoder()
-        features = view_features(encoder, last_views(questions))
-        return [
-            softmax(encoder.caption_logits(row, self._captions(question)).astype(float)).tolist()
-            for question, row in zip(questions, features, strict=True)
-        ]
+        encoder, rows = self._encoder(), []
+        views = encode_views(encoder, last_views(questions))
+        for question, view in zip(questions, views, strict=True):
+            logits = encoder.caption_logits(view.features, self._captions(question))
+            shares = np.append(softmax(logits.astype(np.float64)), 0.0)
+            rows.append((withheld(shares) if view.black else shares).tolist())
+        return rows
 
     def fit(self, examples: Sequence[Example]) -> FittedVisionScorer:
         return fit_vision_scorer(self.settings, examples)
 
     def save(self, folder: Path) -> dict[str, Any]:
-        return self.settings.stored()
+        return self.settings.stored(folder)
 
     def _captions(self, question: Question) -> list[str]:
         return [self.settings.prompt.replace("{option}", option) for option in question.options]

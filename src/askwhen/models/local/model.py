@@ -18,6 +18,7 @@ from askwhen.core.digest import digest
 from askwhen.core.errors import InputError, ModelError
 from askwhen.core.language import Lesson, Prompt
 from askwhen.core.progress import progress
+from askwhen.models.cache_store import cache_folder
 from askwhen.models.local import files
 from askwhen.models.local.recipe import Recipe
 from askwhen.models.local.trie import Request, pack
@@ -128,8 +129,6 @@ class LocalModel:
         Adapters and checkpoints are cached, so an interrupted training goes on where it stopped,
         and a finished one is not repeated. Lessons with nothing to tell apart are passed over.
         """
-        from askwhen.models.cache import cache_folder
-
         recipe = Recipe.of(settings)
         if self._adapter is not None:
             raise InputError("This model is adapted already. Adapt its base model on all the rows.")

@@ -18,6 +18,7 @@ from askwhen.models.local.trie import Tokens, Trie, shared_length
 
 # A long context is read in pieces, since a mask grows with the square of its pass.
 _PIECE = 1024
+_ROWS_IN_CACHE = 16
 _SAFELY = {"trust_remote_code": False, "local_files_only": True}
 
 
@@ -35,6 +36,9 @@ class Network:
         self._cache_argument = "cache" if "cache" in self._arguments else "past_key_values"
         self._cache = DynamicCache()
         self._cached: Tokens = ()
+        # Once glibc has freed a block this big, it keeps smaller ones for reuse. Otherwise every
+        # layer faults in fresh pages for its activations.
+        torch.empty(31 << 20, dtype=torch.uint8)
 
     def log_probabilities(self, trie: Trie, *, reuse: bool) -> tuple[torch.Tensor, torch.Tensor]:
         """The log-probability of each of the trie's targets, and its owner."""
@@ -47,7 +51,8 @@ class Network:
         else:
             logits = self._read(trie, 0, len(trie), wanted.tolist(), None)
         rows, tokens = rows.to(logits.device), tokens.to(logits.device)
-        return logits.log_softmax(-1)[rows, tokens].cpu(), owners
+        totals = torch.cat([part.logsumexp(-1) for part in logits.split(_ROWS_IN_CACHE)])
+        return (logits[rows, tokens] - totals[rows]).cpu(), owners
 
     def read(self, trie: Trie, wanted: Sequence[int]) -> torch.Tensor:
         """The logits after the `wanted` nodes. The whole trie stays cached for `extend`."""

@@ -12,7 +12,7 @@ ROOT = -1
 # Matrix products need a few hundred rows to run at speed, while attention is paid for every pair
 # of tokens in a pass, masked or not. So a pass takes no new context past the first size, and one
 # context's continuations are split at the second.
-_ENOUGH = 160
+_ENOUGH = 128
 _MOST = 640
 
 

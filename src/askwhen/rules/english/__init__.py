@@ -1,0 +1,1 @@
+"""Plans in English, read by a grammar that accounts for every word."""

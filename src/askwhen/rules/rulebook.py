@@ -1,0 +1,202 @@
+"""A rules file, read and checked."""
+
+import os
+import tomllib
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from askwhen.core.digest import digest
+from askwhen.core.errors import InputError
+from askwhen.rules import grounding, limits
+from askwhen.rules.automaton import Automaton
+from askwhen.rules.formula import Formula, names
+from askwhen.rules.lint import flaws
+from askwhen.rules.monitor import Monitor, first_monitor
+from askwhen.rules.patterns import read_pattern
+from askwhen.rules.syntax import parse
+from askwhen.rules.vocabulary import Vocabulary, suggestion
+from askwhen.rules.wording import sentence
+from askwhen.rules.world import World
+
+_VERSION = 1
+_TABLES = ("objects", "facts", "actions", "effects", "rules", "assume")
+
+
+class Rules:
+    """Named rules over declared facts and actions. Get them from `load_rules` or `parse_rules`."""
+
+    def __init__(self, source: str) -> None:
+        self._source = source
+        self._tables = tables = _read_tables(source)
+        self._vocabulary = vocabulary = Vocabulary(
+            {group: _members(group, value) for group, value in tables["objects"].items()},
+            _phrases("[facts]", tables["facts"]),
+            _phrases("[actions]", tables["actions"]),
+        )
+        self._formulas: dict[str, Formula] = {}
+        self._automata: dict[str, list[Automaton]] = {}
+        budget = limits.RULE_INSTANCES
+        for name, value in tables["rules"].items():
+            with _within(f"rule {name!r}"):
+                self._formulas[name] = _formula(value, vocabulary)
+                ground = grounding.instances(self._formulas[name], vocabulary)
+                if (budget := budget - len(ground)) < 0:
+                    raise InputError(
+                        f"with their variables filled in there are over {limits.RULE_INSTANCES:,} "
+                        "rules, which is the limit. Use _ for an argument that does not matter."
+                    )
+            self._automata[name] = [
+                Automaton(formula, vocabulary.fact_bits, vocabulary.actions) for formula in ground
+            ]
+        with _within("[effects]"):
+            effects = grounding.effects(_phrases("[effects]", tables["effects"]), vocabulary)
+        assumed = list(_assumptions(tables["assume"], vocabulary))
+        self._world = World(assumed, effects, vocabulary.fact_bits)
+        self._flaws = tuple(flaws(self._automata, self._world, vocabulary))
+
+    @property
+    def source(self) -> str:
+        """The TOML."""
+        return self._source
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes with the content, but not with comments or layout."""
+        return digest("rules", self._tables)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The names of the rules."""
+        return tuple(self._formulas)
+
+    @property
+    def facts(self) -> tuple[str, ...]:
+        """Every fact, with its arguments filled in."""
+        return tuple(self._vocabulary.facts)
+
+    @property
+    def actions(self) -> tuple[str, ...]:
+        """Every action, with its arguments filled in."""
+        return tuple(self._vocabulary.actions)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """Rules that cannot be kept or cannot be broken, and conflicts."""
+        return self._flaws
+
+    def action(self, text: str) -> str | None:
+        """The action that a phrase means, or None if it is not declared."""
+        return self._vocabulary.action(text)
+
+    def explain(self, name: str) -> str:
+        """A rule in English."""
+        if name not in self._formulas:
+            raise InputError(f"there is no rule {name!r}. {suggestion(name, self._formulas)}")
+        return sentence(self._formulas[name], self._vocabulary)
+
+    def monitor(self) -> Monitor:
+        """The monitor for the start of a task."""
+        return self._first_monitor
+
+    @cached_property
+    def _first_monitor(self) -> Monitor:
+        return first_monitor(self._automata, self._world, self._vocabulary)
+
+    def __repr__(self) -> str:
+        return f"<Rules: {', '.join(self.names)}>"
+
+
+def parse_rules(text: str) -> Rules:
+    """Rules from TOML text. Warns of rules that cannot be kept or broken, and of conflicts."""
+    return _warned(Rules(text))
+
+
+def load_rules(path: str | os.PathLike[str]) -> Rules:
+    """Rules from a TOML file. Warns of rules that cannot be kept or broken, and of conflicts."""
+    with _within(str(path)):
+        try:
+            with Path(path).open(encoding="utf-8-sig") as file:
+                text = file.read(limits.FILE_CHARACTERS + 1)
+        except OSError as error:
+            raise InputError(f"{error.strerror}. Give the path of a TOML rules file.") from None
+        except UnicodeDecodeError:
+            raise InputError("this is not UTF-8 text. Save it as UTF-8.") from None
+        rules = Rules(text)
+    return _warned(rules)
+
+
+def _warned(rules: Rules) -> Rules:
+    for flaw in rules.warnings:
+        warnings.warn(flaw, stacklevel=3)
+    return rules
+
+
+@contextmanager
+def _within(place: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def _read_tables(source: str) -> dict[str, dict[str, Any]]:
+    if len(source) > limits.FILE_CHARACTERS:
+        raise InputError(f"the rules are over the limit of {limits.FILE_CHARACTERS:,} characters.")
+    try:
+        document = tomllib.loads(source)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"this is not valid TOML: {error}.") from None
+    if (version := document.pop("version", _VERSION)) != _VERSION:
+        raise InputError(
+            f"these rules are of version {version!r}, not {_VERSION}. Upgrade askwhen."
+        )
+    for name, table in document.items():
+        if name not in _TABLES:
+            raise InputError(
+                f"[{name}] is not a table of a rules file. {suggestion(name, _TABLES)}"
+            )
+        if not isinstance(table, dict):
+            raise InputError(f"{name!r} must be a table. Write [{name}], then one name a line.")
+    if not document.get("actions"):
+        raise InputError('no action is declared. Add [actions], with lines like wait = ["wait"].')
+    if "rules" not in document:
+        raise InputError('there is no [rules] table. Add one, with lines like calm = "G !honk".')
+    return {name: document.get(name, {}) for name in _TABLES}
+
+
+def _phrases(place: str, table: Mapping[str, Any]) -> dict[str, list[str]]:
+    return {name: _texts(f"{place} {name}", value) for name, value in table.items()}
+
+
+def _members(group: str, value: object) -> dict[str, list[str]]:
+    place = f"[objects] {group}"
+    if isinstance(value, dict):
+        return _phrases(place, value)
+    return {name: [] for name in _texts(place, value)}
+
+
+def _texts(place: str, value: object) -> list[str]:
+    texts = [value] if isinstance(value, str) else value
+    if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):
+        raise InputError(f'{place} is {value!r}. Give a list of texts, such as ["a", "b"].')
+    return texts
+
+
+def _formula(value: Any, vocabulary: Vocabulary) -> Formula:
+    return read_pattern(value, vocabulary) if isinstance(value, dict) else parse(value)
+
+
+def _assumptions(table: Mapping[str, Any], vocabulary: Vocabulary) -> Iterator[Formula]:
+    for name, value in table.items():
+        with _within(f"assumption {name!r}"):
+            for formula in grounding.instances(_formula(value, vocabulary), vocabulary):
+                if actions := [each for each in names(formula) if each in vocabulary.actions]:
+                    raise InputError(
+                        f"{actions[0]!r} is an action, and assumptions are about facts. "
+                        "Say what an action changes under [effects]."
+                    )
+                yield formula

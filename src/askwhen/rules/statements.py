@@ -1,0 +1,169 @@
+"""A plan as it was understood, whether from English or from structured steps."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+from askwhen.rules.formula import Formula, negation
+from askwhen.rules.vocabulary import Vocabulary
+from askwhen.rules.wording import describe
+
+
+class Unreadable(Exception):
+    """Why a plan has no one meaning. The verdict is then `unknown`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    """The records below are terms that a grammar builds, so they take positional arguments."""
+
+
+Block = tuple[Statement, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Do(Statement):
+    action: str
+
+
+@dataclass(frozen=True, slots=True)
+class If(Statement):
+    condition: Formula
+    body: Block
+    otherwise: Block = ()
+
+
+@dataclass(frozen=True, slots=True)
+class While(Statement):
+    condition: Formula
+    body: Block
+
+
+@dataclass(frozen=True, slots=True)
+class Repeat(Statement):
+    times: int
+    body: Block
+
+
+@dataclass(frozen=True, slots=True)
+class Label(Statement):
+    """Where a numbered step begins."""
+
+    number: int
+
+
+@dataclass(frozen=True, slots=True)
+class GoTo(Statement):
+    number: int
+
+
+@dataclass(frozen=True, slots=True)
+class Finish(Statement):
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Note(Statement):
+    """Words that take no tick: a prohibition, an observation, a title or a remark."""
+
+    kind: str
+    about: Formula | None = None
+    text: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Either(Statement):
+    """Words with several meanings. A verdict must hold for each."""
+
+    readings: tuple[Block, ...]
+    source: str = ""
+
+
+def wait_until(condition: Formula, vocabulary: Vocabulary) -> While:
+    if vocabulary.wait is None:
+        raise Unreadable('waiting needs an action with the phrase "wait", and the rules have none')
+    return While(negation(condition), (Do(vocabulary.wait),))
+
+
+def nested(statement: Statement) -> tuple[Block, ...]:
+    match statement:
+        case If(_, body, otherwise):
+            return body, otherwise
+        case While(_, body) | Repeat(_, body):
+            return (body,)
+        case Either(readings):
+            return readings
+    return ()
+
+
+def with_nested(statement: Statement, change: Callable[[Block], Block]) -> Statement:
+    match statement:
+        case If(condition, body, otherwise):
+            return If(condition, change(body), change(otherwise))
+        case While(_, body) | Repeat(_, body):
+            return replace(statement, body=change(body))
+        case Either(readings, source):
+            return Either(tuple(map(change, readings)), source)
+    return statement
+
+
+def rewrite(block: Block, change: Callable[[Statement], Block]) -> Block:
+    """The block with each statement replaced, innermost first."""
+    inner = (with_nested(each, lambda body: rewrite(body, change)) for each in block)
+    return tuple(new for statement in inner for new in change(statement))
+
+
+def walk(block: Block) -> Iterator[Statement]:
+    for statement in block:
+        yield statement
+        for body in nested(statement):
+            yield from walk(body)
+
+
+def outline(block: Block, vocabulary: Vocabulary) -> list[str]:
+    """The plan as indented lines, for a person to compare with what was written."""
+    lines: list[str] = []
+    number = ""
+    for statement in block:
+        if isinstance(statement, Label):
+            lines += [number.strip()] if number else []
+            number = f"{statement.number}. "
+            continue
+        margin = " " * len(number) if number else _margin(lines)
+        first, *rest = _lines(statement, vocabulary)
+        lines += [(number or margin) + first, *(margin + line for line in rest)]
+        number = ""
+    return lines
+
+
+def _margin(lines: list[str]) -> str:
+    numbered = [line for line in lines[-50:] if line[0].isdigit()]
+    return " " * (numbered[-1].index(".") + 2) if numbered else ""
+
+
+def _lines(statement: Statement, vocabulary: Vocabulary) -> list[str]:
+    def under(heading: str, body: Block) -> list[str]:
+        lines = outline(body, vocabulary) or ["go on"]
+        if len(lines) == 1 and not any(map(nested, body)):
+            return [f"{heading}: {lines[0]}"]
+        return [f"{heading}:", *(f"    {line}" for line in lines)]
+
+    match statement:
+        case Do(action):
+            return [vocabulary.actions[action]]
+        case If(condition, body, otherwise):
+            lines = under(f"if {describe(condition, vocabulary)}", body)
+            return lines + (under("otherwise", otherwise) if otherwise else [])
+        case While(condition, body):
+            return under(f"while {describe(condition, vocabulary)}", body)
+        case Repeat(times, body):
+            return under(f"{times} times", body)
+        case GoTo(number):
+            return [f"go to step {number}"]
+        case Finish():
+            return ["end the plan"]
+        case Note(kind, _, text):
+            return [f"({kind}, no action{f': {text}' if text else ''})"]
+        case Either((first, *others)):
+            alternatives = (line for other in others for line in under("or meaning", other))
+            return [*under("meaning either", first), *alternatives]
+    raise AssertionError(statement)

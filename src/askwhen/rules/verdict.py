@@ -1,0 +1,67 @@
+"""What a check finds."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal, NoReturn
+
+Status = Literal["satisfied", "violated", "unknown"]
+GoalStatus = Literal["reached", "reached if it ends", "missed", "unknown"]
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Tick:
+    """One tick of a run. Facts that are not listed do not matter to it."""
+
+    action: str
+    facts: Mapping[str, bool]
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Breach:
+    """A broken rule, what it means, and a shortest run that breaks it, in words and as data."""
+
+    rule: str
+    meaning: str
+    counterexample: str
+    ticks: tuple[Tick, ...]
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Verdict:
+    """Whether every run of a plan keeps every rule.
+
+    `reading` is the plan as it was understood, and `reason` says what could not be settled.
+    `goal` is None if none was set, and `may_not_finish` is None if that is not known.
+    """
+
+    status: Status
+    reading: str = ""
+    broken: tuple[Breach, ...] = ()
+    reason: str = ""
+    may_not_finish: bool | None = None
+    goal: GoalStatus | None = None
+    goal_counterexample: str = ""
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError(
+            "A verdict is satisfied, violated or unknown, so it is neither true nor false. "
+            'Test verdict.status == "satisfied".'
+        )
+
+    def __str__(self) -> str:
+        parts = [f"{self.status}: {self.reason}" if self.reason else self.status]
+        if self.reading:
+            parts.append(f"The plan was read as:\n{_indented(self.reading)}")
+        for breach in self.broken:
+            parts.append(
+                f"Breaks {breach.rule}. {breach.meaning}\n{_indented(breach.counterexample)}"
+            )
+        if self.may_not_finish:
+            parts.append("The plan may never finish.")
+        if self.goal:
+            parts.append(f"Goal: {self.goal}.\n{_indented(self.goal_counterexample)}".rstrip())
+        return "\n\n".join(parts)
+
+
+def _indented(text: str) -> str:
+    return "\n".join(f"  {line}" for line in text.splitlines())

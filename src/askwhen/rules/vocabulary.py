@@ -1,0 +1,170 @@
+"""The objects, facts and actions of a rules file, and the phrases that mean them."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from difflib import get_close_matches
+from functools import lru_cache
+from itertools import product
+
+from askwhen.core.errors import InputError
+from askwhen.rules import limits
+from askwhen.rules.cube import Cube, bits
+from askwhen.rules.syntax import call
+from askwhen.rules.words import ARTICLES, Words, split
+
+Phrases = Mapping[str, Sequence[str]]
+
+_CACHED_TEXTS = 10_000
+_SLOT = re.compile(r"\{\s*(\w+)\s*\}")
+_NAME = re.compile(r"(?!([FGX]+|[URW]|at_most|true|false|_)$)[^\W\d]\w*")
+_OBJECT = re.compile(r"[^(),&|!<>{}*]*[^\W_][^(),&|!<>{}*]*")
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the closest known name, or else lists some."""
+    choices = list(known)
+    if close := get_close_matches(word[:100], choices[:5_000], n=1):
+        return f"Did you mean {close[0]!r}?"
+    listed = ", ".join(choices[:12]) + (", ..." if len(choices) > 12 else "")
+    return f"Choose from: {listed}." if choices else "None is declared."
+
+
+class Vocabulary:
+    """Every fact and action with its arguments filled in, such as 'put(cup, sink)'."""
+
+    def __init__(self, objects: Mapping[str, Phrases], facts: Phrases, actions: Phrases) -> None:
+        self._spellings: dict[str, list[str]] = {}
+        self._objects: dict[Words, str] = {}
+        # Where an object or a place is called "A", that word cannot be skipped as an article.
+        texts = [text for table in (facts, actions) for texts in table.values() for text in texts]
+        texts += [name for members in objects.values() for name in members]
+        self.articles = ARTICLES - {word for text in texts for word in split(text)[-1:]}
+        self.key = lru_cache(_CACHED_TEXTS)(self._key)
+        self.groups = {group: self._members(group, members) for group, members in objects.items()}
+
+        if clash := facts.keys() & actions.keys():
+            raise InputError(f"{min(clash)!r} is both a fact and an action. Rename one.")
+        self.templates = {**facts, **actions}
+        self.parameters = {name: self._slots(name, texts) for name, texts in self.templates.items()}
+        self._check_size()
+        self.fact_names = frozenset(facts)
+        self.fact_phrases, self.facts = self._index(facts)
+        self.action_phrases, self.actions = self._index(actions)
+        self.fact_bits = {fact: 1 << position for position, fact in enumerate(self.facts)}
+        self._fact_order = list(self.facts)
+        self.wait = self.action("wait")
+
+    def _key(self, text: str) -> Words:
+        """The words by which a phrase is looked up."""
+        words = split(text.strip().removesuffix(".").removesuffix("()"))
+        return tuple(word for word in words if word not in self.articles)
+
+    def action(self, text: str) -> str | None:
+        return text if text in self.actions else self.action_phrases.get(self.key(text))
+
+    def fact(self, text: str) -> str | None:
+        return text if text in self.facts else self.fact_phrases.get(self.key(text))
+
+    def object(self, text: str) -> str | None:
+        return self._objects.get(self.key(text))
+
+    def group_of(self, variable: str) -> str | None:
+        """The group over which a variable ranges: 'thing' for both 'thing' and 'thing2'."""
+        candidates = variable, variable.rstrip("0123456789")
+        return next((group for group in candidates if group in self.groups), None)
+
+    def members(self, variable: str) -> tuple[str, ...]:
+        return self.groups[self.group_of(variable) or variable]
+
+    def cube(self, facts: Mapping[str, bool]) -> Cube:
+        """What is known of the declared facts. Two spellings that disagree leave one unknown."""
+        true = false = 0
+        for name, value in facts.items():
+            if value not in (True, False, None):
+                raise InputError(f"the fact {name!r} is {value!r}. Make it true or false.")
+            if value is not None and (fact := self.fact(name)):
+                bit = self.fact_bits[fact]
+                true, false = (true | bit, false) if value else (true, false | bit)
+        return true & ~false, false & ~true
+
+    def values(self, cube: Cube) -> dict[str, bool]:
+        return {
+            self._fact_order[bit.bit_length() - 1]: bool(bit & cube[0])
+            for bit in bits(cube[0] | cube[1])
+        }
+
+    def _members(self, group: str, members: Phrases) -> tuple[str, ...]:
+        if not members:
+            raise InputError(f"the group {group!r} under [objects] is empty. List its members.")
+        found = []
+        for name, phrases in members.items():
+            if not _OBJECT.fullmatch(name) or not self.key(name):
+                raise InputError(f"the object {name!r} needs a name of words, without (),&|!<>*.")
+            member = self._objects.setdefault(self.key(name), name.strip())
+            spellings = self._spellings.setdefault(member, [])
+            spellings += [text for text in (*phrases, name) if text not in spellings]
+            found.append(member)
+        for member in found:
+            for text in self._spellings[member]:
+                self._objects.setdefault(self.key(text), member)
+        return tuple(dict.fromkeys(found))
+
+    def _slots(self, name: str, phrases: Sequence[str]) -> tuple[str, ...]:
+        if not _NAME.fullmatch(name):
+            raise InputError(
+                f"{name!r} cannot name a fact or an action. Use letters, digits and underscores, "
+                "but no operator, and put arguments in its phrases: put = ['put {thing} down']."
+            )
+        slots = _SLOT.findall(phrases[0]) if phrases else []
+        for phrase in phrases:
+            if not self.key(phrase):
+                raise InputError(f"{name!r} has a blank phrase. Remove it.")
+            if sorted(_SLOT.findall(phrase)) != sorted(set(slots)):
+                raise InputError(
+                    f"each phrase of {name!r} must name the same arguments, once each, and "
+                    f"{phrase!r} does not. For a second member of a group, write {{thing2}}."
+                )
+        for slot in slots:
+            if self.group_of(slot) is None:
+                hint = suggestion(slot, self.groups)
+                raise InputError(f"{name!r} takes {{{slot}}}, which is not under [objects]. {hint}")
+        return tuple(slots)
+
+    def _check_size(self) -> None:
+        total = 0
+        for name, slots in self.parameters.items():
+            ways = (sum(len(self._spellings[m]) for m in self.members(slot)) for slot in slots)
+            total += math.prod(ways) * max(1, len(self.templates[name]))
+        if total > limits.PHRASES:
+            raise InputError(
+                f"with their arguments filled in, the facts and actions have {total:,} phrases; "
+                f"the limit is {limits.PHRASES:,}. Use smaller groups or fewer arguments."
+            )
+
+    def _index(self, table: Phrases) -> tuple[dict[Words, str], dict[str, str]]:
+        """What each phrase means, and the first phrase of each meaning."""
+        meanings: dict[Words, str] = {}
+        wording: dict[str, str] = {}
+        for meaning, phrase in self._filled_in(table):
+            wording.setdefault(meaning, phrase)
+            if (other := meanings.setdefault(self.key(phrase), meaning)) != meaning:
+                raise InputError(f"{phrase!r} means both {other} and {meaning}. Keep it for one.")
+        for meaning in wording:
+            meanings.setdefault(self.key(meaning), meaning)
+        return meanings, wording
+
+    def _filled_in(self, table: Phrases) -> Iterator[tuple[str, str]]:
+        for name, phrases in table.items():
+            slots = self.parameters[name]
+            for arguments in product(*map(self.members, slots)):
+                spellings = [self._spellings[argument] for argument in arguments]
+                for phrase, *spelled in product(phrases or [name.replace("_", " ")], *spellings):
+                    yield (
+                        call(name, arguments),
+                        fill(phrase, dict(zip(slots, spelled, strict=True))),
+                    )
+
+
+def fill(phrase: str, arguments: Mapping[str, str]) -> str:
+    return _SLOT.sub(lambda slot: arguments[slot[1]], phrase)

@@ -1,0 +1,109 @@
+"""The scorer itself, and its place in a saved gate."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+from askwhen.core.digest import digest
+from askwhen.core.errors import InputError
+from askwhen.core.progress import progress
+from askwhen.core.question import Example, Question, describe
+from askwhen.models.encoder import DEFAULT_MODEL, open_encoder
+from askwhen.models.vision_files import found_again, whereabouts
+from askwhen.scorers.catalog import Location
+from askwhen.scorers.embedding.features import VERSION, Reading, tabulate
+from askwhen.scorers.embedding.training import train
+from askwhen.scorers.embedding.weights import Weights, read_weights, unfitted, write_weights
+
+_FILE = "embedding.npz"
+_ROWS_TO_TRAIN = 20
+
+
+class EmbeddingScorer:
+    """Scores options by their likeness to the request, and once fitted, by the examples too.
+
+    `model` is a repository or folder with `onnx/model.onnx` and `tokenizer.json`. A scorer that
+    was fitted on some rows with no acceptable option scores "none of these" as well.
+    """
+
+    def __init__(self, model: str = DEFAULT_MODEL, *, _weights: Weights | None = None) -> None:
+        self._model = str(Path(model).resolve()) if Path(model).is_dir() else model
+        self._encoder = open_encoder(self._model)
+        self._weights = _weights or unfitted(self._encoder.width)
+        self._fitted = _weights is not None
+        self.rows_to_train = 0 if self._fitted else _ROWS_TO_TRAIN
+        self.scores_none = self._weights.reading.none
+        self.fingerprint = "embed:" + digest(
+            VERSION, self._encoder.fingerprint, self._weights.digest()
+        )
+
+    def __repr__(self) -> str:
+        return f"<{'fitted' if self._fitted else 'unfitted'} EmbeddingScorer {self._model!r}>"
+
+    def score(self, questions: Sequence[Question]) -> list[list[float]]:
+        """A probability for each option of each question."""
+        _check_options(questions)
+        rows = progress(questions, "Scoring") if len(questions) > 1 else questions
+        tables = tabulate(self._encoder, rows, self._weights.reading)
+        return [row.tolist() for table in tables for row in self._weights.probabilities(table)]
+
+    def fit(self, examples: Sequence[Example]) -> "EmbeddingScorer":
+        """A new scorer with the same encoder, fitted on `examples` alone."""
+        if not examples:
+            raise InputError("There are no training rows. Give some labelled examples.")
+        _check_options(examples)
+        for row in examples:
+            if row.acceptable is None:
+                raise InputError(f"{describe(row)} is not labelled. Fill in 'acceptable'.")
+        return EmbeddingScorer(self._model, _weights=train(self._encoder, examples))
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        """Write any fitted weights into `folder`, and return the settings for `restore`."""
+        settings = {"kind": "embed", "version": VERSION, "model": whereabouts(self._model, folder)}
+        if not self._fitted:
+            return settings | {"reading": None}
+        write_weights(self._weights, folder / _FILE)
+        return settings | {"reading": asdict(self._weights.reading)}
+
+
+def from_spec(spec: str, **settings: Any) -> EmbeddingScorer:
+    """The unfitted scorer for `embed` or `embed:REPO_OR_FOLDER`."""
+    if settings:
+        raise InputError(f"The embed scorer has no settings. Remove: {', '.join(settings)}.")
+    return EmbeddingScorer(spec.partition(":")[2] or DEFAULT_MODEL)
+
+
+def restore(settings: Mapping[str, Any], folder: Path, location: Location) -> EmbeddingScorer:
+    """The scorer that `save` described, with its model taken from `location` if that names one."""
+    if settings.get("version") != VERSION:
+        raise InputError(
+            f"This gate's embed scorer has format {settings.get('version')!r}, and this askwhen "
+            f"reads format {VERSION}. Upgrade askwhen, or recalibrate."
+        )
+    stored, reading = settings.get("model"), settings.get("reading")
+    if not isinstance(stored, dict) or not (reading is None or _is_reading(reading)):
+        raise InputError("This gate's scorer settings are damaged. Copy it again, or recalibrate.")
+    moved = (location.spec("embed") or "").partition(":")[2]
+    scorer = EmbeddingScorer(moved or found_again(stored, folder, "embed"))
+    if reading is None:
+        return scorer
+    weights = read_weights(folder / _FILE, Reading(**reading), scorer._encoder.width)
+    return EmbeddingScorer(scorer._model, _weights=weights)
+
+
+def _is_reading(stored: object) -> bool:
+    return (
+        isinstance(stored, dict)
+        and set(stored) == {entry.name for entry in fields(Reading)}
+        and all(isinstance(value, bool) for value in stored.values())
+    )
+
+
+def _check_options(rows: Sequence[Question]) -> None:
+    for row in rows:
+        if not row.options:
+            raise InputError(
+                f"{describe(row)} has no options, and the embed scorer cannot propose any. "
+                "List them, or use a language model (--model hf:... or openai:...)."
+            )

@@ -1,0 +1,165 @@
+"""One task in the loop, as a stream of decisions."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import islice
+
+from askwhen.core.decision import Act, Ask, Decision, Look, Refuse
+from askwhen.core.errors import InputError, ModelError
+from askwhen.loop.planners import Planner, Situation
+from askwhen.loop.plans import Facts, deciding_facts, next_move, read_once, verdict_on
+from askwhen.loop.sensing import Dialogue, Halt, Senses
+from askwhen.rules import Plan, Rules, Verdict
+
+_MENU = 5
+
+
+class Task:
+    """Iterate over it. Carry out each Act, and `answer` each Ask, before taking the next decision.
+
+    A Look needs nothing from you. The decisions end with the plan, or after a Refuse. `plan` is the
+    text being followed, and `situations` holds what the planner was told at each call.
+    """
+
+    def __init__(
+        self, instruction: str, senses: Senses, rules: Rules, planner: Planner, needs: Sequence[str]
+    ) -> None:
+        self.plan: str | None = None
+        self.situations: list[Situation] = []
+        self._instruction = instruction
+        self._senses = senses
+        self._rules = rules
+        self._planner = planner
+        self._needs = needs
+        self._monitor = rules.monitor()
+        self._done: list[str] = []
+        self._dialogue = self._run()
+        self._asked: Ask | None = None
+        self._answer: str | None = None
+
+    def __iter__(self) -> "Task":
+        return self
+
+    def __next__(self) -> Decision:
+        answer, self._answer, self._asked = self._answer, None, None
+        decision = self._dialogue.send(answer)
+        if isinstance(decision, Ask):
+            self._asked = decision
+        return decision
+
+    def answer(self, choice: str | None) -> None:
+        """Answer the last Ask with one of its options, or with a plan of the person's own.
+
+        None, like no answer at all, is "none of these", and ends the task.
+        """
+        if self._asked is None:
+            raise InputError("There is no question to answer. Answer only after an Ask.")
+        if self._asked.doubt == "perception" and choice not in (*self._asked.options, None):
+            raise InputError(f"{choice!r} is not on the menu. Choose from: {self._asked.options}.")
+        self._answer = choice
+
+    def _run(self) -> Dialogue[None]:
+        try:
+            yield from self._follow((yield from self._new_plan()))
+        except Halt as halt:
+            yield halt.refusal
+
+    def _follow(self, plan: Plan) -> Dialogue[None]:
+        position, replanned = 0, False
+        while True:
+            move = next_move(plan, position, {})
+            if move and move[0] is None:  # It ends whatever the scene is, so there is no looking.
+                return
+            facts = yield from self._senses.settle(partial(self._doubts_about_move, plan, position))
+            if (move := next_move(plan, position, facts)) is None:
+                raise Halt("The plan goes round without any action.")
+            action, position = move
+            if action is None:
+                return
+            if broken := self._monitor.blocks(facts, action):
+                if replanned:
+                    raise Halt(f"The new plan's '{action}' could break {_listed(broken)}.", broken)
+                plan, position, replanned = (yield from self._new_plan()), 0, True
+                continue
+            yield Act(
+                choice=action,
+                index=self._rules.actions.index(action),
+                reason="The plan calls for it, and it keeps the rules in every open reading.",
+            )
+            self._monitor = self._monitor.after(facts, action)
+            self._done.append(action)
+            self._senses.next_tick()
+            replanned = False
+
+    def _doubts_about_move(self, plan: Plan, position: int, facts: Facts) -> list[str]:
+        """The open facts on which the next action, or its being allowed, depends."""
+
+        def outcome(reading: Facts) -> tuple[object, bool]:
+            move = next_move(plan, position, reading)
+            if move is None or move[0] is None:
+                return move, move is not None
+            return move, not self._monitor.blocks(reading, move[0])
+
+        _, may_go = outcome(facts)
+        return [] if may_go else deciding_facts(outcome, facts, self._rules.facts)
+
+    def _new_plan(self) -> Dialogue[Plan]:
+        facts = yield from self._senses.settle(
+            lambda known: [fact for fact in self._needs if fact not in known]
+        )
+        situation = Situation(
+            instruction=self._instruction,
+            facts={fact: facts[fact] for fact in self._needs},
+            view=self._senses.main.view,
+            done=tuple(self._done),
+        )
+        self.situations.append(situation)
+        proposal = decision = self._planner.plan(situation)
+        while True:
+            plan = yield from self._chosen(decision)
+            self._senses.after_delay()
+            facts = yield from self._senses.settle(partial(self._doubts_about_plan, plan))
+            verdict = verdict_on(self._rules, plan, facts)
+            if verdict.status == "satisfied":
+                self.plan = plan
+                return read_once(self._rules, plan)
+            decision = self._objection(plan, verdict, proposal, facts)
+
+    def _chosen(self, decision: Decision) -> Dialogue[str]:
+        match decision:
+            case Act():
+                return decision.choice
+            case Refuse():
+                raise Halt(decision.reason, decision.rules)
+            case Look():
+                raise ModelError("The planner returned Look. It must act, ask or refuse.")
+        plan = yield decision
+        if plan is None:
+            raise Halt("No plan was accepted.", decision.rules)
+        return plan
+
+    def _doubts_about_plan(self, plan: str, facts: Facts) -> list[str]:
+        """The open facts that could clear a plan which fails in some open reading."""
+        if verdict_on(self._rules, plan, facts).status != "violated":
+            return []
+        return deciding_facts(
+            lambda reading: verdict_on(self._rules, plan, reading).status, facts, self._rules.facts
+        )
+
+    def _objection(self, plan: str, verdict: Verdict, proposal: Decision, facts: Facts) -> Ask:
+        """A failed plan is never swapped for the next best: a person picks among proven ones."""
+        ranked = sorted(proposal.probabilities, key=lambda other: -proposal.probabilities[other])
+        proven = (p for p in ranked if verdict_on(self._rules, p, facts).status == "satisfied")
+        broken = tuple(breach.rule for breach in verdict.broken)
+        fault = f"could break {_listed(broken)}." if broken else f"is unproven: {verdict.reason}"
+        return Ask(
+            options=tuple(islice(proven, _MENU)),
+            doubt="plan",
+            rules=broken,
+            reason=f"This plan {fault}\n{plan}",
+            probabilities=proposal.probabilities,
+        )
+
+
+def _listed(rules: Sequence[str]) -> str:
+    return ", ".join(rules)

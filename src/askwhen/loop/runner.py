@@ -1,0 +1,165 @@
+"""A task of several steps under one gate, and the recording of such tasks for calibration."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import TYPE_CHECKING, Literal
+
+from askwhen.core.decision import Act, Ask, Decision
+from askwhen.core.errors import InputError, ModelError
+from askwhen.core.question import Example, Question, is_none_of_these, unlabelled
+from askwhen.core.terminal import numbered, picked, printable
+from askwhen.gate.gate import Gate
+from askwhen.gate.policy import surest
+from askwhen.gate.scoring import Judge, judged, score_looks, with_options
+from askwhen.gate.steps import forbidden_options, rank_looks
+from askwhen.scorers.choice import ScorerLike, choose_scorer
+from askwhen.tasks.history import with_history
+
+if TYPE_CHECKING:
+    from askwhen.rules import Rules
+
+NextStep = Callable[[Sequence[str]], Question | None]
+Answer = Callable[[Question, Ask], str | None]
+Ending = Literal["finished", "declined", "refused", "failed", "too long"]
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Run:
+    """How a task ended and why, with the actions taken and the gate's decision at each step.
+
+    It is `declined` if the answer was "none of these", and `failed` if the model did.
+    """
+
+    ending: Ending
+    reason: str
+    actions: tuple[str, ...]
+    decisions: tuple[Decision, ...]
+
+
+def run_episode(
+    gate: Gate,
+    next_step: NextStep,
+    *,
+    do: Callable[[str], object] | None = None,
+    answer: Answer | None = None,
+    max_steps: int = 100,
+) -> Run:
+    """Take a task to its end, or to the first step that has no action.
+
+    Args:
+        next_step: From the actions done so far to the next question, or None when the task is
+            finished. The history is added to the question's context here.
+        do: Carries an action out.
+        answer: `answer(question, ask)` returns one of `ask.options`, or None for "none of these".
+            By default a person answers in the terminal.
+    """
+    episode = gate.start()
+    actions: list[str] = []
+    decisions: list[Decision] = []
+
+    def ended(ending: Ending, reason: str) -> Run:
+        return Run(ending=ending, reason=reason, actions=tuple(actions), decisions=tuple(decisions))
+
+    while (question := _next_question(next_step, actions)) is not None:
+        if len(actions) >= max_steps:
+            return ended("too long", f"The task is not finished after {max_steps} steps.")
+        try:
+            decision = episode.decide(question, can_look=False)
+        except ModelError as error:
+            return ended("failed", str(error))
+        decisions.append(decision)
+        if isinstance(decision, Act):
+            action = decision.choice
+        elif not isinstance(decision, Ask):
+            return ended("refused", decision.reason)
+        elif (picked_action := _pick(answer or _ask_in_terminal, question, decision)) is None:
+            return ended("declined", 'The answer was "none of these".')
+        else:
+            action = picked_action
+        if do is not None:
+            do(action)
+        episode.did(question, action)
+        actions.append(action)
+    return ended("finished", "The task has no more steps.")
+
+
+def record_episode(
+    scorer: ScorerLike,
+    next_step: NextStep,
+    *,
+    judge: Judge,
+    name: str,
+    do: Callable[[str], object] | None = None,
+    rules: "Rules | None" = None,
+    max_steps: int = 100,
+) -> list[Example]:
+    """The labelled steps of one task, as `run_episode` meets them when all goes right.
+
+    Each step takes the acceptable option that `scorer` ranks highest and `rules` allow, so
+    calibrate with this scorer and these rules, and train it before recording. A step that has no
+    such option is the last. `judge(example, option)` says whether an option is acceptable, and
+    `name` tells this episode from the others.
+    """
+    monitor = rules.monitor() if rules else None
+    rows: list[Example] = []
+    actions: list[str] = []
+    while len(rows) < max_steps and (question := _next_question(next_step, actions)) is not None:
+        scorer = choose_scorer(scorer, [question])
+        (question,) = with_options(scorer, [question])
+        asked = {entry.name: getattr(question, entry.name) for entry in fields(Question)}
+        row = Example(**asked | {"id": f"{name}.{len(rows)}"}, episode=name)
+        right = judged(judge, row, row.options)
+        rows.append(replace(row, acceptable=right))
+
+        forbidden = forbidden_options(monitor, row)
+        looks = rank_looks(row, score_looks(scorer, [row])[0], forbidden)
+        allowed = {row.options.index(option) for option in right} - forbidden.keys()
+        best = next((a for a in looks[surest(looks)].answers if a in allowed), None)
+        if best is None:
+            break
+        actions.append(row.options[best])
+        if do is not None:
+            do(actions[-1])
+        if monitor is not None:
+            monitor = monitor.after(row.facts, actions[-1])
+    return rows
+
+
+def _next_question(next_step: NextStep, actions: Sequence[str]) -> Question | None:
+    question = next_step(tuple(actions))
+    if question is None:
+        return None
+    if not isinstance(question, Question):
+        raise InputError(
+            f"next_step returned a {type(question).__name__}. Return an askwhen.Question, or None "
+            "when the task is finished."
+        )
+    return unlabelled(question, context=with_history(question.context, actions))
+
+
+def _pick(answer: Answer, question: Question, ask: Ask) -> str | None:
+    """Only what is on the menu has passed the rules, so nothing else is carried out."""
+    choice = answer(question, ask)
+    if choice is None or (isinstance(choice, str) and is_none_of_these(choice)):
+        return None
+    if choice not in ask.options:
+        raise InputError(
+            f"The answer {choice!r} is not on the menu. Return one of {list(ask.options)}, or None."
+        )
+    return choice
+
+
+def _ask_in_terminal(question: Question, ask: Ask) -> str | None:
+    lines = [question.context, f"Request: {question.instruction}", ask.reason]
+    print("", *(printable(line) for line in lines if line), sep="\n")
+    print(*filter(None, [numbered(ask.options), "   0  none of these"]), sep="\n")
+    while True:
+        try:
+            reply = input("> ").strip()
+        except EOFError:
+            return None
+        if reply == "0" or is_none_of_these(reply):
+            return None
+        if (chosen := picked(reply, ask.options)) and len(chosen) == 1:
+            return chosen[0]
+        print(f"Type one number from 0 to {len(ask.options)}.")

@@ -12,7 +12,8 @@ from scipy.special import entr, expit, log_expit, logit
 
 from askwhen.models.encoder import Floats
 from askwhen.scorers.embedding.features import Table
-from askwhen.scorers.embedding.head import Doubles, most_likely
+from askwhen.scorers.embedding.head import most_likely
+from askwhen.scorers.embedding.words import Doubles
 
 # The prior's standard deviations, folded into the signs.
 _CONSTANT_SPREAD, _REQUEST_SPREAD, _DOUBT_SPREAD = 3.0, 1.2, 2.0

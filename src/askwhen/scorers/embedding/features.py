@@ -1,20 +1,15 @@
-"""What the head knows of a question: how each option's words meet the request's.
+"""Questions as the tables of numbers that the heads read."""
 
-An option is a weighted bag of words. A word weighs more the fewer of the question's options hold
-it, so that the parts which tell options apart count, and their shared phrasing does not.
-"""
-
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from askwhen.core.question import NONE_OF_THESE, Question
 from askwhen.models.encoder import Encoder, Floats
+from askwhen.scorers.embedding.matches import context_matches, literal_matches, word_matches
+from askwhen.scorers.embedding.words import Ints, bag_of, numbered, words_of
 
 # Raise this whenever the same weights would give other probabilities.
 VERSION = 1
@@ -24,22 +19,19 @@ MATCHES = (
     "word_in_request",
     "closest_request_word",
     "word_like_request",
-    "word_in_context",
     "word_order",
     "word_weight",
     "plain_word_order",
     "shared_word_pairs",
+    "word_in_context",
+    "together_in_context",
+    "in_last_sentence",
+    "linked_by_context",
     "option_like_request",
     "is_none",
 )
 
-# Words (snake_case is split) and symbols, but not the punctuation of a sentence.
-_WORD = re.compile(r"[^\W_]+|[^\w\s.,;:!?'\"\u2019]")
-# Wordy options share this much weight on average, so that length alone brings no certainty.
-_MOST_WEIGHT = 4.0
 _TABLE_OPTIONS = 4096
-
-Ints = NDArray[np.intp]
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -86,11 +78,6 @@ def tabulate(encoder: Encoder, questions: Iterable[Question], reading: Reading) 
         yield _table(encoder, batch, reading)
 
 
-def words_of(text: str) -> list[str]:
-    """A text's words in lower case; the text itself if it has none."""
-    return _WORD.findall(text.lower()) or [text]
-
-
 def _table(encoder: Encoder, questions: Sequence[Question], reading: Reading) -> Table:
     # "None of these" is one more option, of one word.
     none = [[NONE_OF_THESE]] if reading.none else []
@@ -98,8 +85,8 @@ def _table(encoder: Encoder, questions: Sequence[Question], reading: Reading) ->
     options = [[spelled[option] for option in row.options] + none for row in questions]
     asked = [words_of(row.instruction) for row in questions]
 
-    index = _numbered(word for option in [*spelled.values(), *none] for word in option)
-    asked_index = _numbered(word for request in asked for word in request)
+    index = numbered(word for option in [*spelled.values(), *none] for word in option)
+    asked_index = numbered(word for request in asked for word in request)
     vectors = encoder.encode([*index, *asked_index, *(row.instruction for row in questions)])
     words, asked_words, requests = np.split(vectors, np.cumsum([len(index), len(asked_index)]))
     contexts = np.zeros_like(requests)
@@ -110,12 +97,13 @@ def _table(encoder: Encoder, questions: Sequence[Question], reading: Reading) ->
     matches = np.zeros((starts[-1], len(MATCHES)), dtype=np.float32)
     bags = []
     for i, question in enumerate(questions):
-        bag = _bag(options[i])
+        bag = bag_of(options[i])
         numbers = np.array([index[word] for word in bag.vocabulary])
         request_words = asked_words[[asked_index[word] for word in asked[i]]]
         block = matches[starts[i] : starts[i + 1]]
-        found = _word_matches(bag, words[numbers], requests[i], request_words, asked[i], question)
-        found["shared_word_pairs"] = bag.scale * _shared_pairs(options[i], asked[i])
+        found = word_matches(bag, words[numbers], requests[i], request_words)
+        found |= literal_matches(bag, options[i], asked[i])
+        found |= context_matches(bag, question.context, asked[i])
         for name, column in found.items():
             block[:, MATCHES.index(name)] = column
         if reading.none:
@@ -140,82 +128,3 @@ def _table(encoder: Encoder, questions: Sequence[Question], reading: Reading) ->
         bags=sparse.csr_array((weights.astype(np.float32), (rows, columns)), shape=shape),
         matches=matches,
     )
-
-
-@dataclass(frozen=True, kw_only=True, slots=True)
-class _Bag:
-    """One question's options, with an entry in each array for each word of each option.
-
-    `word` points into `vocabulary`, and `place` runs from -1 to 1 along an option.
-    """
-
-    vocabulary: list[str]
-    option: Ints
-    word: Ints
-    place: NDArray[np.float64]
-    weight: NDArray[np.float64]
-    scale: float
-
-
-def _bag(options: Sequence[Sequence[str]]) -> _Bag:
-    index = _numbered(word for option in options for word in option)
-    lengths = np.array([len(option) for option in options])
-    option = np.repeat(np.arange(len(options)), lengths)
-    word = np.array([index[word] for words in options for word in words])
-    position = np.arange(len(word)) - (np.cumsum(lengths) - lengths)[option]
-
-    # A word weighs log((options + 1) / options that hold it) / 2, shared among its repeats.
-    pairs, pair, repeats = np.unique(
-        option * len(index) + word, return_inverse=True, return_counts=True
-    )
-    holders = np.bincount(pairs % len(index))
-    weight = np.log((len(options) + 1) / holders[word]) / 2 / repeats[pair]
-    scale = min(1.0, _MOST_WEIGHT * len(options) / weight.sum())
-    return _Bag(
-        vocabulary=list(index),
-        option=option,
-        word=word,
-        place=_centred(position, lengths[option]),
-        weight=scale * weight,
-        scale=scale,
-    )
-
-
-def _word_matches(
-    bag: _Bag,
-    words: Floats,
-    request: Floats,
-    request_words: Floats,
-    asked: Sequence[str],
-    question: Question,
-) -> dict[str, NDArray[np.float64]]:
-    """Matches that are sums over an option's words, each scaled to vary by about one."""
-    cosines = request_words @ words.T
-    closest = cosines.max(axis=0)[bag.word]
-    # Positive where a word and its counterpart in the request lie on the same side of the middle.
-    order = bag.place * _centred(cosines.argmax(axis=0), len(asked))[bag.word] * closest**2
-    in_request, in_context = set(asked), set(words_of(question.context))
-    terms = {
-        "word_in_request": np.array([word in in_request for word in bag.vocabulary])[bag.word],
-        "closest_request_word": 3 * closest - 1.5,
-        "word_like_request": 5 * (words @ request)[bag.word] - 1,
-        "word_in_context": np.array([word in in_context for word in bag.vocabulary])[bag.word],
-        "word_order": order,
-        "word_weight": 1.0,
-    }
-    sums = {name: np.bincount(bag.option, bag.weight * term) for name, term in terms.items()}
-    return sums | {"plain_word_order": np.bincount(bag.option, bag.scale * order)}
-
-
-def _shared_pairs(options: Sequence[Sequence[str]], asked: Sequence[str]) -> NDArray[np.float64]:
-    pairs = set(pairwise(asked))
-    return np.array([len(pairs.intersection(pairwise(option))) for option in options]) / 2
-
-
-def _centred(position: Ints, length: Ints | int) -> NDArray[np.float64]:
-    """Positions along a text, from -1 at its first word to 1 at its last."""
-    return (2.0 * position - (length - 1)) / np.maximum(length - 1, 1)
-
-
-def _numbered(words: Iterable[str]) -> dict[str, int]:
-    return {word: number for number, word in enumerate(dict.fromkeys(words))}

@@ -14,8 +14,7 @@ from numpy.typing import NDArray
 
 from askwhen.models.encoder import Floats
 from askwhen.scorers.embedding.features import MATCHES, Table
-
-Doubles = NDArray[np.float64]
+from askwhen.scorers.embedding.words import Doubles
 
 # The head before any fitting, and the centre of the prior: similarity alone.
 _SIMILARITY = {

@@ -13,8 +13,9 @@ from askwhen.core.question import Example, by_episode, is_none_of_these
 from askwhen.models.encoder import Encoder, Floats
 from askwhen.scorers.embedding.confidence import fit_confidence, signs
 from askwhen.scorers.embedding.features import Reading, tabulate
-from askwhen.scorers.embedding.head import Doubles, Head, HeadFitter
+from askwhen.scorers.embedding.head import Head, HeadFitter
 from askwhen.scorers.embedding.weights import Weights, unfitted
+from askwhen.scorers.embedding.words import Doubles
 
 _FOLDS = 5
 # With fewer episodes, cross-validation is too noisy to choose a reading or to fit a second head.

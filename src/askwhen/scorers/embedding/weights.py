@@ -11,7 +11,8 @@ from askwhen.core.errors import InputError
 from askwhen.models.encoder import Floats
 from askwhen.scorers.embedding.confidence import corrected, count_signs
 from askwhen.scorers.embedding.features import MATCHES, Reading, Table
-from askwhen.scorers.embedding.head import Doubles, Head, similarity_head
+from askwhen.scorers.embedding.head import Head, similarity_head
+from askwhen.scorers.embedding.words import Doubles
 
 _MOST_BYTES = 64 << 20
 

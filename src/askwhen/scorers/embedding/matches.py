@@ -1,0 +1,71 @@
+"""How well each option matches the request and the context. Each match varies by about one."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+from math import log
+
+import numpy as np
+
+from askwhen.models.encoder import Floats
+from askwhen.scorers.embedding.words import Bag, Doubles, centred, words_of
+
+_SENTENCE_END = re.compile(r"[.;!?]\s|\n")
+
+
+def word_matches(
+    bag: Bag, words: Floats, request: Floats, request_words: Floats
+) -> dict[str, Doubles]:
+    """By meaning, from the vectors of the bag's words, of the request and of its words."""
+    cosines = (request_words @ words.T).astype(np.float64)
+    closest = cosines.max(axis=0)[bag.word]
+    # Rounding must not choose between the places of a repeated word.
+    counterpart = (cosines >= cosines.max(axis=0) - 1e-5).argmax(axis=0)
+    # Positive where a word and its counterpart in the request lie on the same side of the middle.
+    order = bag.place * centred(counterpart, len(request_words))[bag.word] * closest**2
+    return {
+        "closest_request_word": bag.total(3 * closest - 1.5),
+        "word_like_request": bag.total(5 * (words @ request).astype(np.float64)[bag.word] - 1),
+        "word_order": bag.total(order),
+        "plain_word_order": bag.scale * np.bincount(bag.option, order).astype(np.float64),
+    }
+
+
+def literal_matches(
+    bag: Bag, options: Sequence[Sequence[str]], asked: Sequence[str]
+) -> dict[str, Doubles]:
+    """By spelling, from the words of the options and of the request."""
+    said, pairs = set(asked), set(pairwise(asked))
+    in_request = np.array([word in said for word in bag.vocabulary], dtype=np.float64)
+    shared = np.array([len(pairs.intersection(pairwise(option))) for option in options])
+    return {
+        "word_weight": bag.total(1.0),
+        "word_in_request": bag.total(in_request[bag.word]),
+        "shared_word_pairs": bag.scale * shared / 2,
+    }
+
+
+def context_matches(bag: Bag, context: str, asked: Sequence[str]) -> dict[str, Doubles]:
+    """By the context's sentences, such as "The red mug is on the left."
+
+    That one holds the words of "lift the mug with the left arm" together, and it links "take the
+    mug" to the request "the thing on the left".
+    """
+    sentences = [set(words_of(sentence)) for sentence in _SENTENCE_END.split(context)]
+    holders = Counter(word for sentence in sentences for word in sentence)
+    said = set(asked)
+    together = linked = last = bag.total(0.0)
+    for sentence in sentences:
+        held = np.zeros(len(bag.vocabulary))
+        held[[bag.vocabulary[word] for word in sentence if word in bag.vocabulary]] = 1
+        last = bag.total(held[bag.word])
+        link = sum(log(len(sentences) / holders[word]) for word in sorted(sentence & said))
+        together, linked = np.maximum(together, last), np.maximum(linked, min(link, 2) * last)
+    anywhere = np.array([word in holders for word in bag.vocabulary], dtype=np.float64)
+    return {
+        "word_in_context": bag.total(anywhere[bag.word]),
+        "together_in_context": 2 * together,
+        "in_last_sentence": last,
+        "linked_by_context": linked,
+    }

@@ -35,7 +35,7 @@ def expectation_text(gate: Gate) -> str:
         text += f", to take {expected.views:.1f} views a step"
     return (
         f"{text}, and to be wrong alone (a wrong action without asking) in "
-        f"{expected.wrong_alone:.0%} of tasks, going by its {expected.episodes:,} calibration tasks."
+        f"{expected.wrong_alone:.0%} of tasks, as on its {expected.episodes:,} calibration tasks."
     )
 
 

@@ -44,8 +44,9 @@ def numbers(name: str, value: Any) -> list[float]:
     """A list of numbers, which may have decimal commas or be percentages."""
     if isinstance(value, str):
         cell = re.sub(r"\s+%", "%", value.strip().removeprefix("[").removesuffix("]"))
-        # In an array, or beside decimal points with no other separator, a comma parts numbers.
-        commas_part = not re.search(r"[|;\n]", cell) and ("." in cell or "[" in value)
+        # With no other separator, a comma parts numbers beside decimal points or in a tight array.
+        tight_array = "[" in value and " " not in cell
+        commas_part = not re.search(r"[|;\n]", cell) and ("." in cell or tight_array)
         parts = re.split(r"[\s,]+" if commas_part else r",?\s+|[|;]", cell)
         value = [part.strip("\"'") for part in parts if part]
     return [number(name, item) for item in (value if isinstance(value, list) else [value])]

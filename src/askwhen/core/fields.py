@@ -82,7 +82,7 @@ def _acceptable(value: Any, options: Sequence[str]) -> list[str]:
 
 
 def _retyped(answer: str, options: Sequence[str]) -> str:
-    """The one option that differs from `answer` in letter case or spacing alone, if there is one."""
+    """The one option that differs from `answer` in letter case or spacing alone, if any."""
     same = [option for option in options if plain(option) == plain(answer)]
     return same[0] if len(same) == 1 else answer
 

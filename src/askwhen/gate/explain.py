@@ -63,8 +63,8 @@ def _why_unsure(ranking: Ranking, behaviour: Behaviour) -> str:
 
 
 def _told_apart(first: float, second: float) -> tuple[str, str]:
-    """Both numbers, with as many digits as it takes to see which is larger."""
-    digits = 2
-    while first != second and f"{first:.{digits}g}" == f"{second:.{digits}g}":
+    """Both numbers, with as many digits as it takes to see which is larger, and below 1."""
+    digits, numbers = 2, {first, second, 1.0}
+    while len({f"{number:.{digits}g}" for number in numbers}) < len(numbers):
         digits += 1
     return f"{first:.{digits}g}", f"{second:.{digits}g}"

@@ -1,4 +1,4 @@
-"""Calling a scorer: proposals, one row of numbers for each look, and no trust in what comes back."""
+"""Calling a scorer: proposals, a row of numbers for each look, and checks on what comes back."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager

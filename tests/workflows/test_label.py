@@ -1,0 +1,69 @@
+import io
+from dataclasses import replace
+
+import pytest
+
+from askwhen import Example, InputError, ModelError, label, read_examples
+
+OPTIONS = ["bring tea", "bring coffee", "wait"]
+QUESTIONS = [
+    Example(instruction=f"request {n}", options=OPTIONS, extra={"robot": "r2"}) for n in range(3)
+]
+
+
+@pytest.fixture(params=["labels.jsonl", "labels.csv"])
+def path(request, tmp_path):
+    return tmp_path / request.param
+
+
+@pytest.fixture
+def typed(path, monkeypatch):
+    def typed(keys, questions=QUESTIONS):
+        monkeypatch.setattr("sys.stdin", io.StringIO(keys))
+        label(questions, path)
+        return [row.acceptable for row in read_examples(path)]
+
+    return typed
+
+
+def test_numbers_none_and_skip_are_saved_with_the_other_fields(typed, path):
+    assert typed("1, 2\nn\ns\n") == [("bring tea", "bring coffee"), (), None]
+    assert read_examples(path)[0].extra == {"robot": "r2"}
+
+
+def test_a_second_run_goes_on_where_the_first_stopped(typed):
+    assert typed("3\nq\n") == [("wait",), None, None]
+    assert typed("1\n2\n") == [("wait",), ("bring tea",), ("bring coffee",)]
+
+
+def test_back_corrects_the_last_answer(typed):
+    assert typed("1\nb\n2\n")[0] == ("bring coffee",)
+
+
+def test_words_filter_and_typos_label_nothing(typed, capsys):
+    assert typed("coffee\n7\n\n2\n")[:2] == [("bring coffee",), None]
+    assert ">    2  bring coffee\n> Type numbers from 1 to 3" in capsys.readouterr().out
+
+
+def test_labels_are_kept_when_the_questions_change(typed):
+    typed("1\n")
+    newer = [replace(QUESTIONS[0], instruction="a new request")]
+    assert typed("s\ns\n3\n", newer) == [("bring tea",), None, None, ("wait",)]
+    with pytest.raises(InputError, match="already labelled"):
+        typed("", [replace(QUESTIONS[0], options=["fly"])])
+
+
+def test_a_request_cannot_drive_the_terminal(typed, capsys):
+    typed("", [Example(instruction="\x1b[2Jhello", options=["a\x07"])])
+    shown = capsys.readouterr().out
+    assert "hello" in shown
+    assert not {"\x1b", "\x07"} & set(shown)
+
+
+def test_a_function_labels_and_its_failure_loses_nothing(path):
+    def judge(example, option):
+        return {"request 0": "tea", "request 1": "juice"}[example.instruction] in option
+
+    with pytest.raises(ModelError, match="the judge failed with KeyError"):
+        label(QUESTIONS, path, judge=judge)
+    assert [row.acceptable for row in read_examples(path)] == [("bring tea",), (), None]

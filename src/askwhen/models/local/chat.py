@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from datetime import date
 from typing import Any
 
 from jinja2 import TemplateError
@@ -14,7 +13,7 @@ from askwhen.models.local.trie import Request, Tokens, shared_length
 _MARK = "ASKWHENMARK"
 _NEXT_PLAIN_TURN = "\nUser:"
 # Some templates print today's date, which would change the scores overnight.
-_FIXED_DAY = date(2025, 1, 1)
+_FIXED_DATE = "{% macro strftime_now(format) %}01 Jan 2025{% endmacro %}"
 
 
 class Chat:
@@ -94,10 +93,10 @@ class Chat:
         try:
             text: str = self._tokenizer.apply_chat_template(
                 messages,
+                chat_template=_FIXED_DATE + self._tokenizer.get_chat_template(),
                 tokenize=False,
                 add_generation_prompt=len(turns) % 2 == 1,
                 enable_thinking=False,
-                strftime_now=_FIXED_DAY.strftime,
             )
         except TemplateError as error:
             if not system:

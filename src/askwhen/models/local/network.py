@@ -66,15 +66,18 @@ class Network:
         while begin + _PIECE <= min(wanted):
             self._read(trie, begin, begin + _PIECE, [begin], self._cache)
             begin += _PIECE
-        logits = self._read(trie, begin, len(trie), wanted, self._cache)
-        self._cached = trie.trunk
-        return logits
+        return self._finish(trie, begin, wanted)
 
     def extend(self, trie: Trie, count: int) -> torch.Tensor:
         """The logits after the last `count` nodes, which were added since the trie was read."""
-        begin, self._cached = len(trie) - count, ()
-        logits = self._read(trie, begin, len(trie), range(begin, len(trie)), self._cache)
-        self._cached = trie.trunk
+        self._cached = ()
+        return self._finish(trie, len(trie) - count, range(len(trie) - count, len(trie)))
+
+    def _finish(self, trie: Trie, begin: int, wanted: Sequence[int]) -> torch.Tensor:
+        logits = self._read(trie, begin, len(trie), wanted, self._cache)
+        # A NaN passes through the mask, so one branch can spoil the keys of the whole pass.
+        if not logits[:, 0].isnan().any():
+            self._cached = trie.trunk
         return logits
 
     def _read(

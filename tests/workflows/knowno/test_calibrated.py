@@ -1,0 +1,45 @@
+import random
+from dataclasses import replace
+
+import pytest
+
+from askwhen.tasks import generate
+from askwhen.workflows.knowno.calibrated import calibrated
+
+
+def nearly_ideal(task, count):
+    rng = random.Random(0)
+    return [
+        replace(
+            row, scores=[(o in row.extra["plausible"]) + rng.random() / 50 for o in row.options]
+        )
+        for row in generate(task, count)
+    ]
+
+
+@pytest.fixture(scope="module", params=["tabletop", "sorting"])
+def results(request):
+    rows = nearly_ideal(request.param, 78)
+    return {policy: calibrated(rows, policy, 0.85, splits=20) for policy in ("sets", "fewest")}
+
+
+def test_the_calibrated_share_is_the_target_within_sampling_error(results):
+    for result in results.values():
+        assert result.episodes == 39
+        assert result.figures["covered"] == pytest.approx(0.85, abs=0.05)
+    assert 0.04 < results["fewest"].success_error < 0.12
+
+
+def test_only_sets_can_succeed_beyond_that_as_an_empty_set_still_gets_a_menu(results):
+    assert results["fewest"].figures["success"] == results["fewest"].figures["covered"]
+    assert results["sets"].figures["success"] >= results["sets"].figures["covered"]
+
+
+def test_the_curve_passes_through_what_calibrate_and_evaluate_give(results):
+    for result in results.values():
+        assert result.curve[0.85].items() < result.figures.items()
+
+
+def test_the_curve_leaves_out_targets_that_the_episodes_cannot_support():
+    curve = calibrated(nearly_ideal("tabletop", 20), "sets", 0.85, splits=2).curve
+    assert max(curve) == 0.9

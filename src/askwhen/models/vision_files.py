@@ -52,10 +52,10 @@ def found_again(settings: Mapping[str, Any], gate: Path, prefix: str) -> str:
     repo, folder = settings.get("repo"), settings.get("folder")
     if isinstance(repo, str):
         return repo
-    if isinstance(folder, str) and (gate / folder).is_dir():
-        return str((gate / folder).resolve())
+    if isinstance(folder, str) and (path := (gate / folder).resolve()).is_dir():
+        return str(path)
     raise InputError(
-        f"This gate's model is no longer at {folder}, seen from the gate. "
+        f"This gate's model is not where it was, in a folder named {Path(str(folder)).name!r}. "
         f"Say where it is with --model {prefix}:FOLDER."
     )
 

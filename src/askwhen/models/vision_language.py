@@ -119,20 +119,20 @@ class VisionLanguageModel:
 
     def _score_packed(self, context: torch.Tensor, replies: Sequence[Sequence[int]]) -> list[float]:
         """One pass over the context and all the replies, each of which sees the context alone."""
-        length, on_device = len(context), {"device": self._device}
-        tokens = torch.tensor([token for reply in replies for token in reply], **on_device)
-        depths = torch.tensor([n for reply in replies for n in range(len(reply))], **on_device)
+        length, device = len(context), self._device
+        tokens = torch.tensor([token for reply in replies for token in reply], device=device)
+        depths = torch.tensor([n for reply in replies for n in range(len(reply))], device=device)
         owners = torch.cat([depths.new_zeros(length), (depths == 0).cumsum(0)])
         visible = ((owners == 0) | (owners == owners[:, None])).tril()
         logits = self._model(
             inputs_embeds=torch.cat([context, self._model.get_input_embeddings()(tokens)])[None],
             attention_mask=torch.where(visible, 0.0, torch.finfo(context.dtype).min)[None, None],
-            position_ids=torch.cat([torch.arange(length, **on_device), length + depths])[None],
+            position_ids=torch.cat([torch.arange(length, device=device), length + depths])[None],
             logits_to_keep=len(tokens) + 1,
             use_cache=False,
         ).logits[0]
         # Row 0 follows the context, and row i follows token i - 1.
-        rows = torch.arange(len(tokens), **on_device) * (depths > 0)
+        rows = torch.arange(len(tokens), device=device) * (depths > 0)
         values = _checked(logits).log_softmax(dim=-1)[rows, tokens]
         return [part.sum().item() for part in values.split([len(reply) for reply in replies])]
 

@@ -86,7 +86,7 @@ def fit_vision_scorer(settings: VisionSettings, examples: Sequence[Example]) -> 
     offered = np.array([_mask(labels, row.options, none=True) for row in examples])
     answers = [_real(row.acceptable or ()) for row in examples]
     right = np.array([_mask(labels, answer, none=not answer) for answer in answers])
-    if never := [label for label, seen in zip(labels, right.any(axis=0), strict=False) if not seen]:
+    if never := [label for column, label in enumerate(labels) if not right[:, column].any()]:
         warnings.warn(
             f"No training image shows {', '.join(map(repr, never[:5]))}, so the head will not "
             "recognize that. Add examples of every label.",

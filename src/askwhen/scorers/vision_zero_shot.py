@@ -56,6 +56,10 @@ class ZeroShotVisionScorer:
         return [self.settings.prompt.replace("{option}", option) for option in question.options]
 
     def _encoder(self) -> ImageEncoder:
+        if self.settings.layers is not None:
+            raise InputError(
+                "Zero-shot scoring needs the whole encoder. Leave out `layers`, or fit a head."
+            )
         encoder = self.settings.encoder()
         if not encoder.reads_text:
             raise InputError(

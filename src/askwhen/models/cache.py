@@ -17,6 +17,8 @@ from askwhen.models.parallel import in_parallel
 
 # How far a server's probabilities may move, through batching and rounding, under one model.
 NOISE = 0.1
+# With less probability on all the words together, the model is not answering the question.
+LEAST_MASS = 0.02
 _LOCAL_BATCH = 16
 
 # Computes the results for the prompts at these positions.
@@ -65,7 +67,7 @@ class CachedModel:
             return rows
 
         requests = [("first_tokens", list(words))] * len(prompts)
-        return self._results(prompts, requests, compute, _same_probabilities)
+        return self._results(prompts, requests, compute, keep=_has_mass, same=_same_probabilities)
 
     def likelihoods(
         self, prompts: Sequence[Prompt], replies: Sequence[Sequence[str]]
@@ -78,7 +80,7 @@ class CachedModel:
             return rows
 
         requests = [("likelihoods", list(texts)) for texts in replies]
-        return self._results(prompts, requests, compute, _same_likelihoods)
+        return self._results(prompts, requests, compute, keep=bool, same=_same_likelihoods)
 
     def generate(
         self,
@@ -99,7 +101,7 @@ class CachedModel:
             )
 
         requests = [("generate", max_tokens, float(temperature), samples, seed)] * len(prompts)
-        return self._results(prompts, requests, compute, None)
+        return self._results(prompts, requests, compute, keep=any, same=None)
 
     def save(self, folder: Path) -> dict[str, Any]:
         return self.inner.save(folder)
@@ -114,8 +116,11 @@ class CachedModel:
         prompts: Sequence[Prompt],
         requests: Sequence[object],
         compute: _Compute,
+        *,
+        keep: Callable[[Any], bool],
         same: Callable[[Any, Any], bool] | None,
     ) -> list[Any]:
+        """`keep` tells an answer from a blank, which may pass and so is asked for again."""
         if not prompts:
             return []
         store = self._open_store()
@@ -135,7 +140,7 @@ class CachedModel:
                 return
             for key, result in zip(batch, answers, strict=True):
                 results[key] = result
-                if store:
+                if store and keep(result):
                     store.put(key, result)
 
         # A fine-tuned model can pass for the old one on anything but the task itself.
@@ -183,6 +188,10 @@ def _key(prompt: Prompt, request: object) -> str:
 def _check_numbers(values: Sequence[float]) -> None:
     if not np.isfinite(values).all():
         raise ModelError("The model gave a score that is NaN or infinite. Check its weights.")
+
+
+def _has_mass(row: Sequence[float | None]) -> bool:
+    return sum(share or 0 for share in row) >= LEAST_MASS
 
 
 def _drop_stale(store: Store) -> None:

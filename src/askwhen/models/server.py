@@ -94,7 +94,7 @@ class ServerModel:
         try:
             reply = self._first_token(prompt)
         except Rejected:
-            reply = self._chat.send(prompt, max_tokens=16)
+            reply = self._answer(prompt, 16, {})
         return {"model": reply.model, "tokens": reply.choices[0].first_tokens}
 
     def first_tokens(
@@ -166,12 +166,17 @@ class ServerModel:
         return texts[:samples]
 
     def _answer(self, prompt: Prompt, max_tokens: int, fields: Mapping[str, Any]) -> Chat:
+        """A model that spends `max_tokens` on thinking gets more, from then on."""
         allowance = self._thinking_tokens
-        reply = self._chat.send(prompt, max_tokens=max_tokens + allowance, **fields)
-        if reply.cut_while_thinking and not allowance:
-            self._thinking_tokens = _THINKING_TOKENS
-            return self._answer(prompt, max_tokens, fields)
-        return reply
+        try:
+            reply = self._chat.send(prompt, max_tokens=max_tokens + allowance, **fields)
+            if allowance or not reply.cut_while_thinking:
+                return reply
+        except Rejected as error:
+            if allowance or "output limit" not in error.said:
+                raise
+        self._thinking_tokens = _THINKING_TOKENS
+        return self._answer(prompt, max_tokens, fields)
 
 
 def _checked_request(request: Mapping[str, Any]) -> dict[str, Any]:

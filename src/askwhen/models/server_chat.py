@@ -87,8 +87,8 @@ class ChatRoute:
             )
 
     def _count(self, messages: list[dict[str, Any]]) -> int:
-        # OpenAI's reasoning models fail on a budget too small to begin with.
-        budget = 16 if "max_tokens" in self._left_out else 1
+        # The reasoning models that rename this field also fail on a small budget.
+        budget = 1024 if "max_tokens" in self._left_out else 1
         return self._post(messages, {"max_tokens": budget}).tokens_in
 
 

@@ -119,7 +119,8 @@ class Connection:
         if self._key:
             said = said.replace(self._key, "[key]")
         status = error.status_code
-        if status in (401, 403):
+        # OpenAI answers 403 where a model has no logprobs.
+        if status == 401 or (status == 403 and "logprobs" not in said):
             # Servers quote parts of a wrong key, so their words are left out.
             remedy = (
                 "Check OPENAI_API_KEY, and that it may use this model."
@@ -138,9 +139,9 @@ class Connection:
             return ModelError(
                 f"{start} The prompt is too long. Use fewer --shots, or a longer context."
             )
-        if status in (400, 404, 405, 422, 501) or status < 400:
+        if status in (400, 403, 404, 405, 422, 501) or status < 400:
             return Rejected(f"{start} Check the model's name, --base-url and --request.", said)
-        return ModelError(f"{start} Run this again later; finished calls are cached.")
+        return ModelError(f"{start} See its log, or run this again later.")
 
 
 def _limit(variable: str, default: float, least: float, most: float) -> float:

@@ -1,6 +1,7 @@
 """Options under letters, as KnowNo puts them (Ren et al., 2023), for lists of any length."""
 
 import math
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -49,14 +50,19 @@ class Ballot:
         """Probabilities, from the share of all possible replies that went to each letter.
 
         Replies that are no letter are doubt, so they are not normalized away. They are spread
-        evenly, and where they are the majority they count as "none of these", so the gate asks.
+        evenly. Where they are the majority, "none of these" first gets a half, so the gate asks.
         """
         total = sum(answered)
         rest = max(0.0, 1 - total)
         shares = dict(zip(self.choices, answered, strict=True))
         if rest >= 0.5:
-            shares[NONE_OF_THESE] += rest
-            rest = 0.0
+            warnings.warn(
+                "For some questions the model mostly replies with no letter, so the gate asks. "
+                "If that is often, add worked examples with --train, or use a larger model.",
+                stacklevel=1,
+            )
+            shares[NONE_OF_THESE] += 0.5
+            rest -= 0.5
         return {
             choice: (share + rest / len(shares)) / max(total, 1) for choice, share in shares.items()
         }
@@ -91,7 +97,7 @@ def _tournament(
 ) -> list[Shares]:
     """A field too large for one ballot runs in heats, whose winners meet in a final.
 
-    P(option) = P(its heat's winner in the final) * P(option | some option of its heat).
+    An option keeps its odds against its heat's winner, and the final sets the winners' odds.
     """
     ballots = [_heats(*race, field) for race, field in zip(races, fields, strict=True)]
     polled = iter(poll([ballot for heats in ballots for ballot in heats]))
@@ -120,10 +126,11 @@ def _winner(heat: Shares) -> str:
 def _combined(heats: Sequence[Shares], final: Shares) -> Shares:
     shares = {NONE_OF_THESE: final[NONE_OF_THESE]}
     for heat in heats:
-        options = real_options(list(heat))
-        scale = final[_winner(heat)] / sum(heat[option] for option in options)
-        shares |= {option: heat[option] * scale for option in options}
-    return shares
+        winner = _winner(heat)
+        scale = final[winner] / heat[winner]
+        shares |= {option: heat[option] * scale for option in real_options(list(heat))}
+    total = sum(shares.values())
+    return {choice: share / total for choice, share in shares.items()}
 
 
 def _solved(row: Example, order: int) -> tuple[Ballot, tuple[int, ...]]:

@@ -20,10 +20,12 @@ from askwhen.scorers.language.worked import answers
 TOKENS_EACH = 64
 
 _MARKER = re.compile(r"\s*(?:[-*\u2022]|\(?(?:\d+|[A-Za-z])[.)])\s+")
-_NO_ACTION = re.compile(
-    r"(?i)(?:i['\u2019]m |i am )?sorry\b|i (?:cannot|can['\u2019]t|won['\u2019]t|apologi[sz]e)\b"
-    r"|i(?:['\u2019]m| am) (?:unable|not able)|as an ai\b|(?:scene|request):|.*:\W*$|[\W_]*$"
+_REFUSAL = re.compile(
+    r"(?i)(?:i.m |i am )?sorry\b|i (?:cannot|can.t|won.t|will not|apologi[sz]e)\b"
+    r"|i(?:.m| am) (?:unable|not able)|as an ai\b"
 )
+# An echo of the prompt, a heading, or a line without words.
+_NO_ACTION = re.compile(r"(?:Scene|Request):|.*:\W*$|[\W_]*$")
 # Wordings that never tell two actions apart. An embedding would be no use here: it puts "top
 # drawer" nearer to "bottom drawer" than to most true paraphrases.
 _SAME = (
@@ -52,12 +54,14 @@ def proposal_prompt(
 
 
 def read_proposals(reply: str, count: int) -> list[str]:
-    """Up to `count` different actions from the lines of `reply`."""
+    """Up to `count` different actions from the lines of `reply`; none from a refusal."""
     lines = reply.split("\n")
     # A token has at least one byte, so only a reply this long can have ended in mid-action.
     if len(reply.encode()) >= TOKENS_EACH * count:
         lines.pop()
-    actions = (_unmarked(line) for line in lines)
+    actions = [_unmarked(line) for line in lines]
+    if any(map(_REFUSAL.match, actions)):
+        return []
     return merged(
         action for action in actions if not (_NO_ACTION.match(action) or is_none_of_these(action))
     )[:count]

@@ -12,7 +12,9 @@ from askwhen.scorers.language.wording import one_line
 _REPLY_TOKENS = 32
 _VOTE = re.compile(
     r"""\W* (?i: (?:the\s+)? (?:answer|option|letter) (?:\s+is)? \W+ )?
-        (?P<letter>[A-Z]) (?: [^\w\n]* (?:\n.*)? | [).:][\s*]+ (?P<words>[^\n]+) .* )""",
+        (?P<letter>[A-Z])
+        (?: [^\w\n]* (?: \n (?!\W*[A-Z](?:\W*$|[).:])) .* )?  # Alone, and no second letter follows.
+          | [).:][ *]+ (?P<words>[^\n]+) (?: \n (?!\W*[A-Z][).:]) .* )? )""",
     re.VERBOSE | re.DOTALL,
 )
 

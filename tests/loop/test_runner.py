@@ -143,6 +143,7 @@ def test_a_recording_takes_the_acceptable_option_that_the_scorer_ranks_highest()
     assert [row.context for row in rows] == ["A door.", "A door.\nDone: open"]
     assert [(row.id, row.episode) for row in rows] == [("door.0", "door"), ("door.1", "door")]
     assert rows[0].acceptable == ("unlock", "open")
+    assert rows[0].extra == {"recorded_with": "function <lambda>"}
 
 
 def test_a_recording_keeps_to_the_rules():

@@ -109,7 +109,7 @@ def record_episode(
         asked = {entry.name: getattr(question, entry.name) for entry in fields(Question)}
         row = Example(**asked | {"id": f"{name}.{len(rows)}"}, episode=name)
         right = judged(judge, row, row.options)
-        rows.append(replace(row, acceptable=right))
+        rows.append(replace(row, acceptable=right, extra={"recorded_with": scorer.fingerprint}))
 
         forbidden = forbidden_options(monitor, row)
         looks = rank_looks(row, score_looks(scorer, [row])[0], forbidden)

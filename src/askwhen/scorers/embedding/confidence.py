@@ -3,7 +3,7 @@
 The first head cannot tell a habit from a coincidence. If the three people who asked for "that
 soda" all meant the cola, it is sure of the cola. So a logistic regression, fitted on predictions
 for rows that the first head had not seen, corrects the top probability, from the shape of the
-distribution, the request, and the words that are in doubt. The ranking never changes.
+distribution, the request and its length, and the words in doubt. The ranking never changes.
 """
 
 import numpy as np
@@ -19,12 +19,12 @@ from askwhen.scorers.embedding.words import Doubles
 _CONSTANT_SPREAD, _REQUEST_SPREAD, _DOUBT_SPREAD = 3.0, 1.2, 2.0
 _TINY = 1e-6
 _LARGEST_SHIFT = 6.0
-_HALVINGS = 40
+_HALVINGS = 30
 
 
 def count_signs(width: int) -> int:
     """The number of columns of `signs`, for vectors of this length."""
-    return 4 + 2 * width
+    return 5 + 2 * width
 
 
 def signs(table: Table, probabilities: Doubles) -> Floats:
@@ -37,6 +37,7 @@ def signs(table: Table, probabilities: Doubles) -> Floats:
         logit(np.clip(top, _TINY, 1 - _TINY)),
         np.log(top / np.maximum(second, _TINY)),
         np.add.reduceat(entr(probabilities), table.starts),
+        np.log(table.request_lengths) - 2,
         np.full_like(top, _CONSTANT_SPREAD),
         _REQUEST_SPREAD * table.requests,
         _DOUBT_SPREAD * _at_most_unit((chance * (1 - chance)) @ table.words),
@@ -44,14 +45,17 @@ def signs(table: Table, probabilities: Doubles) -> Floats:
     return np.column_stack(columns).astype(np.float32)
 
 
-def fit_confidence(evidence: Floats, top_is_right: NDArray[np.bool_]) -> Floats:
-    """Weights on the signs for a correction to the log-odds. Zeros would correct nothing."""
+def fit_confidence(evidence: Floats, top_is_right: NDArray[np.bool_], repeats: int) -> Floats:
+    """Weights on the signs for a correction to the log-odds. Zeros would correct nothing.
+
+    Each example occurs `repeats` times in the evidence, and counts once.
+    """
     rows = evidence.astype(np.float64)
 
     def loss(weights: Doubles) -> tuple[float, Doubles]:
         odds = rows[:, 0] + rows @ weights
         value = -log_expit(np.where(top_is_right, odds, -odds)).sum()
-        return float(value), (expit(odds) - top_is_right) @ rows
+        return float(value) / repeats, (expit(odds) - top_is_right) @ rows / repeats
 
     return most_likely(loss, rows.shape[1]).astype(np.float32)
 

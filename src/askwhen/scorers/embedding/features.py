@@ -52,6 +52,7 @@ class Table:
     """
 
     starts: Ints
+    request_lengths: Ints
     requests: Floats
     contexts: Floats
     words: Floats
@@ -122,6 +123,7 @@ def _table(encoder: Encoder, questions: Sequence[Question], reading: Reading) ->
     shape = (len(matches), len(questions) * len(words))
     return Table(
         starts=starts[:-1],
+        request_lengths=np.array([len(request) for request in asked]),
         requests=requests.copy(),
         contexts=contexts,
         words=words.copy(),

@@ -21,8 +21,10 @@ _FOLDS = 5
 # With fewer episodes, cross-validation is too noisy to choose a reading or to fit a second head.
 _EPISODES_TO_VALIDATE = 60
 _EPISODES_TO_CHOOSE = 600
-# No further fold is fitted once this many rows have been held out.
-_ENOUGH_HELD_OUT = 2000
+# The second head wants about this many held-out predictions: a large file gives them in fewer
+# folds, and a small one is dealt into folds several times.
+_ENOUGH_HELD_OUT = 1000
+_MOST_DEALS = 4
 # Whole options and contexts cost most of a decision's time. To be encoded, each must lower the
 # held-out log-loss by this much a row.
 _WORTH_ENCODING = 0.02
@@ -37,11 +39,17 @@ def train(encoder: Encoder, examples: Sequence[Example]) -> Weights:
         return replace(start, reading=reading, head=_Course(encoder, episodes, reading).fit())
 
     random.Random(0).shuffle(episodes)
-    course, held_out = _best_course(encoder, episodes[:_EPISODES_TO_CHOOSE], reading)
+    course, first = _best_course(encoder, episodes[:_EPISODES_TO_CHOOSE], reading)
     if len(episodes) > _EPISODES_TO_CHOOSE:
         course = _Course(encoder, episodes, course.reading)
-        held_out = course.cross_validate()
-    confidence = fit_confidence(held_out.signs, held_out.top_is_right)
+        first = course.cross_validate()
+    deals = min(_MOST_DEALS, _ENOUGH_HELD_OUT // len(examples))
+    held_out = [first, *(course.cross_validate(seed) for seed in range(1, deals))]
+    confidence = fit_confidence(
+        np.concatenate([deal.signs for deal in held_out]),
+        np.concatenate([deal.top_is_right for deal in held_out]),
+        repeats=len(held_out),
+    )
     return Weights(reading=course.reading, head=course.fit(), confidence=confidence)
 
 
@@ -55,7 +63,7 @@ class _HeldOut:
 
 
 class _Course:
-    """Episodes under one reading, dealt into folds so that each stays whole."""
+    """Episodes, encoded under one reading and ready for fitting."""
 
     def __init__(
         self, encoder: Encoder, episodes: Sequence[Sequence[Example]], reading: Reading
@@ -63,23 +71,26 @@ class _Course:
         self.reading = reading
         rows = [row for steps in episodes for row in steps]
         self._tables = list(tabulate(encoder, progress(rows, "Encoding"), reading))
-        folds = (number % _FOLDS for number, steps in enumerate(episodes) for _ in steps)
+        numbers = (number for number, steps in enumerate(episodes) for _ in steps)
         targets = (_target(row, reading) for row in rows)
         counts = [len(table.starts) for table in self._tables]
-        self._folds = [np.array(list(islice(folds, count))) for count in counts]
+        self._episodes = [np.array(list(islice(numbers, count))) for count in counts]
         self._targets = [np.concatenate(list(islice(targets, count))) for count in counts]
+        self._count = len(episodes)
         self._fitter = HeadFitter(self._tables, self._targets)
 
-    def fit(self, without_fold: int | None = None) -> Head:
-        return self._fitter.fit([folds != without_fold for folds in self._folds])
+    def fit(self) -> Head:
+        return self._fitter.fit([np.full(len(numbers), True) for numbers in self._episodes])
 
-    def cross_validate(self) -> _HeldOut:
+    def cross_validate(self, seed: int = 0) -> _HeldOut:
+        """Deal the episodes into folds, and hold out each fold in turn."""
+        fold_of = np.array(random.Random(seed).sample(range(self._count), self._count)) % _FOLDS
         evidence, chances, top_is_right = [], [], []
         for fold in progress(range(_FOLDS), "Cross-validating"):
-            head = self.fit(without_fold=fold)
-            for table, target, folds in zip(self._tables, self._targets, self._folds, strict=True):
+            masks = [fold_of[numbers] == fold for numbers in self._episodes]
+            head = self._fitter.fit([~held for held in masks])
+            for table, target, held in zip(self._tables, self._targets, masks, strict=True):
                 p = head.probabilities(table)
-                held = folds == fold
                 top = np.repeat(np.maximum.reduceat(p, table.starts), table.sizes)
                 evidence.append(signs(table, p)[held])
                 chances += list(np.add.reduceat(p * (target > 0), table.starts)[held])

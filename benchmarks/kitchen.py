@@ -1,0 +1,158 @@
+"""The default scorer on office-kitchen requests: how often it asks, and how fast it is.
+
+    python benchmarks/kitchen.py FOLDER [figures|validation|speed|growth]
+
+FOLDER holds train.jsonl, calibration.jsonl and test.jsonl. Only `figures` reads the last two, so
+choose features and settings with `validation`.
+"""
+
+import argparse
+import random
+import time
+import warnings
+from pathlib import Path
+from statistics import fmean, median
+
+import numpy as np
+
+import askwhen
+from askwhen.scorers.catalog import open_scorer
+from askwhen.tasks import generate
+
+RESPLITS, CALIBRATION_ROWS = 300, 400
+FIGURES = ("success", "help_rate", "wrong_alone", "menu_size")
+
+
+def on_average(rows, **promise):
+    return askwhen.calibrate(rows, confidence=None, **promise)
+
+
+def resplit(rows, seen, **promise):
+    """Mean figures over the resplits: for all test rows, and for wordings that are not `seen`."""
+    rng = random.Random(0)
+    results = {"all": [], "unseen wording": []}
+    for _ in range(RESPLITS):
+        order = rng.sample(rows, len(rows))
+        gate, test = on_average(order[:CALIBRATION_ROWS], **promise), order[CALIBRATION_ROWS:]
+        results["all"].append(askwhen.evaluate(gate, test))
+        unseen = [row for row in test if row.instruction not in seen]
+        results["unseen wording"].append(askwhen.evaluate(gate, unseen))
+    return {
+        name: [fmean(getattr(result, figure) for result in group) for figure in FIGURES]
+        for name, group in results.items()
+    }
+
+
+def figures(folder):
+    train, calibration, test = (
+        askwhen.read_examples(folder / f"{name}.jsonl") for name in ("train", "calibration", "test")
+    )
+    seen = {row.instruction for row in train}
+    similarity = askwhen.score("embed", calibration + test)
+    fitted = askwhen.score(open_scorer("embed").fit(train), calibration + test)
+    print("scorer | target | policy | rows |", " | ".join(FIGURES))
+    for name, rows, target, policy in [
+        ("fitted", fitted, 0.85, "fewest"),
+        ("fitted", fitted, 0.85, "sets"),
+        ("fitted", fitted, 0.9, "fewest"),
+        ("fitted", fitted, 0.9, "sets"),
+        ("unfitted", similarity, 0.85, "fewest"),
+    ]:
+        for group, means in resplit(rows, seen, target=target, policy=policy).items():
+            print(name, target, policy, group, *(f"{mean:.3f}" for mean in means), sep=" | ")
+
+
+def validation(folder, repeats=4, folds=5):
+    """Log-loss and help at 0.85 on held-out folds of the training rows."""
+    train = askwhen.read_examples(folder / "train.jsonl")
+    losses, help_rates = [], []
+    for seed in range(repeats):
+        order = random.Random(seed).sample(train, len(train))
+        scored = []
+        for fold in range(folds):
+            rest = [row for position, row in enumerate(order) if position % folds != fold]
+            scored += askwhen.score(open_scorer("embed").fit(rest), order[fold::folds])
+        for row in scored:
+            chance = sum(row.scores[row.options.index(answer)] for answer in row.acceptable)
+            losses += [-np.log(chance)] if row.acceptable else []
+        gate = on_average(scored, target=0.85)
+        help_rates.append(fmean(d.kind == "ask" for d in gate.decide_all(scored)))
+    print(f"log-loss {fmean(losses):.3f}, help {fmean(help_rates):.3f}")
+
+
+def speed(folder, trials=40):
+    """Milliseconds for one decision among 24 options. The request is new every time."""
+    train = askwhen.read_examples(folder / "train.jsonl")
+    row = next(row for row in train if len(row.options) == 24)
+    names = sorted({word for other in train for word in " ".join(other.options).lower().split()})
+    rng = random.Random(0)
+
+    def of_things(things):
+        places = ["top drawer", "bottom drawer", "sink", "fridge", "oven", "bin", "box", "bag"]
+        return [f"put the {thing} in the {place}" for thing in things for place in places]
+
+    def number():
+        return rng.randrange(10**6)
+
+    kinds = {
+        "options seen before": lambda: row.options,
+        "new options about 3 new things": lambda: of_things(
+            f"{name} {number()}" for name in rng.sample(names, 3)
+        ),
+        "new options, each with a new word": lambda: [f"{o} {number()}" for o in row.options],
+    }
+    gates = {
+        "fitted": on_average(train[150:], train=train[:150], target=0.85),
+        "unfitted": on_average(train[150:160], scorer="embed", target=0.85),
+    }
+    print("scorer | options | median ms | median CPU ms")
+    for scorer, gate in gates.items():
+        for kind, options in kinds.items():
+            times = []
+            for _ in range(trials):
+                question = askwhen.Question(
+                    instruction="Please put the {} {} near the {}.".format(*rng.sample(names, 3)),
+                    context=f"{row.context} It is {number()}.",
+                    options=options(),
+                )
+                start = np.array([time.perf_counter(), time.process_time()])
+                gate.decide(question)
+                times.append([time.perf_counter(), time.process_time()] - start)
+            medians = [f"{1000 * median(column):.1f}" for column in zip(*times, strict=True)]
+            print(scorer, kind, *medians, sep=" | ")
+
+
+def growth(_folder, sizes=(10_000, 100_000)):
+    """CPU time and peak memory of fitting and scoring generated rows."""
+    print("rows | fit s | score s | peak MB of the process (Linux)")
+    for size in sizes:
+        rows = generate("kitchen", size, split="train")
+        start = time.process_time()
+        scorer = open_scorer("embed").fit(rows)
+        middle = time.process_time()
+        scorer.score(rows)
+        print(
+            size,
+            f"{middle - start:.0f}",
+            f"{time.process_time() - middle:.0f}",
+            f"{peak_megabytes():.0f}",
+            sep=" | ",
+            flush=True,
+        )
+
+
+def peak_megabytes():
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (figures, validation, speed, growth)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("part", nargs="?", choices=parts, default="figures")
+    args = parser.parse_args()
+    # The files repeat requests, and some of these gates nearly always ask: both bring warnings.
+    warnings.simplefilter("ignore")
+    parts[args.part](args.folder)

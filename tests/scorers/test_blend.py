@@ -128,6 +128,7 @@ def test_a_saved_blend_needs_its_functions_named_in_order(tmp_path):
     gate.save(tmp_path / "gate")
     loaded = askwhen.load_gate(tmp_path / "gate", scorer=specs)
     assert loaded.decide_all(examples) == gate.decide_all(examples)
+    assert askwhen.load_gate(tmp_path / "gate", scorer=[guesser, witness]).level == gate.level
     for wrong in (None, specs[:1], specs[::-1]):
         with pytest.raises(InputError):
             askwhen.load_gate(tmp_path / "gate", scorer=wrong)

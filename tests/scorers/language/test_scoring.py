@@ -141,6 +141,7 @@ def test_every_setting_that_moves_a_score_moves_the_fingerprint():
         {"method": "likelihood", "orders": 3},
         {"method": "letters", "votes": 3},
         {"adapt": False, "training": {"epochs": 2}},
+        {"training": {"epochs": 2}},
     ],
 )
 def test_a_setting_that_cannot_apply_is_refused(settings):

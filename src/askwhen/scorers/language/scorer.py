@@ -42,6 +42,8 @@ class LanguageScorer:
     def __init__(self, model: LanguageModel, **settings: Any) -> None:
         self.model = cached(model)
         self._settings = checked_settings(settings, remote=model.remote)
+        if self._settings.training and not self.slow_to_fit:
+            raise InputError("This model cannot be adapted, so it takes no epochs. Remove them.")
         self.scores_none = self._settings.method != "likelihood"
         # A model that was adapted to give one answer no longer lists several, so it is kept.
         self._unadapted = self.model
@@ -197,8 +199,8 @@ def restore(settings: Mapping[str, Any], folder: Path, location: Location) -> La
             f"The language scorer in {folder} is damaged. Copy the gate again, or calibrate again."
         ) from None
     checked_settings(saved_settings, remote=family == "openai")
-    moved = {"folder": folder, "spec": location.spec(family), "base_url": location.base_url}
-    reopen = partial(reopen_model, family, **moved)
+    spec = location.spec(family)
+    reopen = partial(reopen_model, family, folder=folder, spec=spec, base_url=location.base_url)
     scorer = LanguageScorer(reopen(saved_model), **saved_settings)
     scorer._worked = worked
     if unadapted is not None:

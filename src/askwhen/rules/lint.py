@@ -189,7 +189,8 @@ def _joint_moves(
         automaton = automata[len(done)]
         moves = automaton.moves(states[len(done)], action, known)
         budget.spend(len(moves))
-        for cube, following in sorted(moves[::-1], key=lambda move: may_end(move[1])):
+        # The last one is tried first: one that may end, with facts false, which triggers least.
+        for cube, following in sorted(moves, key=lambda m: (may_end(m[1]), -m[0][0])):
             if automaton.alive(following):
                 pending.append((overridden(known, cube), (*done, following)))
 

@@ -1,9 +1,9 @@
 """A plan as it was understood, whether from English or from structured steps."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
-from askwhen.rules.formula import Formula, negation
+from askwhen.rules.formula import Formula
 from askwhen.rules.vocabulary import Vocabulary
 from askwhen.rules.wording import describe
 
@@ -75,13 +75,13 @@ class Either(Statement):
     """Words with several meanings. A verdict must hold for each."""
 
     readings: tuple[Block, ...]
-    source: str = ""
+    source: str = field(default="", compare=False)
 
 
-def wait_until(condition: Formula, vocabulary: Vocabulary) -> While:
+def waiting(vocabulary: Vocabulary) -> Do:
     if vocabulary.wait is None:
         raise Unreadable('waiting needs an action with the phrase "wait", and the rules have none')
-    return While(negation(condition), (Do(vocabulary.wait),))
+    return Do(vocabulary.wait)
 
 
 def nested(statement: Statement) -> tuple[Block, ...]:
@@ -97,8 +97,8 @@ def nested(statement: Statement) -> tuple[Block, ...]:
 
 def with_nested(statement: Statement, change: Callable[[Block], Block]) -> Statement:
     match statement:
-        case If(condition, body, otherwise):
-            return If(condition, change(body), change(otherwise))
+        case If(_, body, otherwise):
+            return replace(statement, body=change(body), otherwise=change(otherwise))
         case While(_, body) | Repeat(_, body):
             return replace(statement, body=change(body))
         case Either(readings, source):
@@ -153,6 +153,8 @@ def _lines(statement: Statement, vocabulary: Vocabulary) -> list[str]:
         case If(condition, body, otherwise):
             lines = under(f"if {describe(condition, vocabulary)}", body)
             return lines + (under("otherwise", otherwise) if otherwise else [])
+        case While(Formula("!", (Formula("&" | "|") as condition,)), body):
+            return under(f"until {describe(condition, vocabulary)}", body)
         case While(condition, body):
             return under(f"while {describe(condition, vocabulary)}", body)
         case Repeat(times, body):

@@ -17,7 +17,7 @@ from askwhen.rules.statements import (
     Repeat,
     Unreadable,
     While,
-    wait_until,
+    waiting,
 )
 from askwhen.rules.syntax import call
 from askwhen.rules.vocabulary import Vocabulary, suggestion
@@ -73,7 +73,7 @@ def _step(step: Any, vocabulary: Vocabulary, depth: int) -> Block:
         case {"until": test, "do": body, **rest} if not rest:
             return (While(negation(condition(test)), block(body)),)
         case {"wait_until": test, **rest} if not rest:
-            return (wait_until(condition(test), vocabulary),)
+            return (While(negation(condition(test)), (waiting(vocabulary),)),)
         case {"repeat": times, "do": body, **rest} if (
             not rest and type(times) is int and times >= 0
         ):

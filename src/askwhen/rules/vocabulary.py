@@ -103,7 +103,9 @@ class Vocabulary:
                 raise InputError(f"the object {name!r} needs a name of words, without (),&|!<>*.")
             member = self._objects.setdefault(self.key(name), name.strip())
             spellings = self._spellings.setdefault(member, [])
-            spellings += [text for text in (*phrases, name) if text not in spellings]
+            spellings += [
+                text for text in (name.replace("_", " "), *phrases) if text not in spellings
+            ]
             found.append(member)
         for member in found:
             for text in self._spellings[member]:

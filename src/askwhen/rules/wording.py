@@ -1,5 +1,7 @@
 """Formulas in English. Brackets keep the scope of each operator plain."""
 
+import re
+
 from askwhen.rules.formula import Formula, is_temporal
 from askwhen.rules.grounding import WILDCARDS, variable, variables
 from askwhen.rules.syntax import split_call
@@ -54,6 +56,8 @@ def literal(name: str, value: bool, vocabulary: Vocabulary) -> str:
     phrase = _phrase(name, vocabulary)
     if split_call(name)[0] not in vocabulary.fact_names:
         return f"you {phrase}" if value else f"you do not {phrase}"
+    if not value and (there := re.match(r"there (is|are) an? ", phrase)):
+        return f"there {there[1]} no {phrase[there.end() :]}"
     for verb in ("is", "are"):
         if f" {verb} " in phrase:
             return phrase if value else phrase.replace(f" {verb} ", f" {verb} not ", 1)
@@ -77,5 +81,7 @@ def _phrase(text: str, vocabulary: Vocabulary) -> str:
             spelled[slot] = f"that {free}"
         else:
             spelled[slot] = (vocabulary.object(argument) or argument).replace("_", " ")
-    phrase = fill(next(iter(vocabulary.templates[name]), name.replace("_", " ")), spelled)
+    templates = vocabulary.templates[name] or [name.replace("_", " ")]
+    clauses = [each for each in templates if name in vocabulary.fact_names and " is " in each]
+    phrase = fill((clauses or templates)[0], spelled)
     return phrase.replace("the any ", "any ").replace("the that ", "that ")

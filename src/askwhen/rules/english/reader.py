@@ -1,7 +1,228 @@
-from askwhen.rules.statements import Do, Unreadable
+"""From the lines of an English plan to its statements. Each word is read, or the plan is not."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from askwhen.rules import limits
+from askwhen.rules.english import otherwise, remarks
+from askwhen.rules.english.layout import Item, Kind, items_of
+from askwhen.rules.english.lexicon import Lexicon, lexicon_of
+from askwhen.rules.english.meaning import Topic, meanings, parses, topic_after
+from askwhen.rules.english.references import settled
+from askwhen.rules.english.sentences import When
+from askwhen.rules.english.titles import titled
+from askwhen.rules.statements import (
+    Block,
+    Do,
+    Either,
+    Label,
+    Note,
+    Statement,
+    Unreadable,
+    rewrite,
+    walk,
+)
+from askwhen.rules.vocabulary import Vocabulary
+from askwhen.rules.words import Words, split
+
+_SENTENCE_END = re.compile(r"[.!;]+(?:\s+|$)")
+_BEFORE_OTHERWISE = re.compile(r",? (?:and |but )?(?=(?:otherwise|else)\b[,: ]|if not,)", re.I)
+_OTHERWISE = ("otherwise", "else")
 
 
-def read_english(text, vocabulary):
-    if isinstance(text, str) and (action := vocabulary.action(text)):
-        return (Do(action),)
-    raise Unreadable("the plan is not a declared action")
+class _Located(Unreadable):
+    """A problem that already names its step."""
+
+
+def read_english(plan: str | list[str], vocabulary: Vocabulary) -> Block:
+    """Read a text, or a list of texts as numbered steps."""
+    if sum(map(len, [plan] if isinstance(plan, str) else plan)) > limits.PLAN_CHARACTERS:
+        raise Unreadable(f"the plan is over the limit of {limits.PLAN_CHARACTERS:,} characters")
+    if isinstance(plan, str):
+        items = items_of(plan)
+    else:
+        items = [_as_step(number, text) for number, text in enumerate(plan, 1)]
+    steps = _Steps(lexicon_of(vocabulary), Topic(), "", opens_plan=True)
+    steps.add_items(items)
+    statements = walk(steps.block)
+    if all(
+        isinstance(s, Label) or (isinstance(s, Note) and s.kind == "remark") for s in statements
+    ):
+        raise Unreadable("the plan has no steps")
+    return settled(steps.block, vocabulary, max(_numbers(items), default=0))
+
+
+def _as_step(number: int, text: str) -> Item:
+    match items_of(text):
+        case [only] if only.number in (None, number):
+            return replace(only, kind=Kind.NUMBER, number=number)
+        case several:
+            return Item(text="", kind=Kind.NUMBER, number=number, children=several)
+
+
+def _numbers(items: Sequence[Item]) -> Iterator[int]:
+    for item in items:
+        yield from [item.number or 0, *_numbers(item.children)]
+
+
+class _Steps:
+    """One list of steps, as far as it has been read."""
+
+    def __init__(
+        self, lexicon: Lexicon, topic: Topic, place: str, *, opens_plan: bool = False
+    ) -> None:
+        self.block: Block = ()
+        self._lexicon, self._topic, self._place = lexicon, topic, place
+        self._opens_plan = opens_plan
+        self._ends_in_list = False
+
+    def add_items(self, items: Sequence[Item]) -> None:
+        outer, previous = self._place, -1
+        for item in items:
+            self._place = outer
+            if item.number is not None:
+                if item.number < previous:
+                    raise _Located(f"step {item.number} comes after step {previous}. Renumber them")
+                previous = item.number
+                self._place = f"{outer}, item {item.number}" if outer else f"step {item.number}"
+                self.block += (Label(item.number),)
+            self._add_item(item)
+
+    def _add_item(self, item: Item) -> None:
+        texts = _sentences(item.text)
+        if not item.title or not texts:
+            return self._add_texts(texts or _sentences(item.title), item)
+        title = item.title.rstrip(":.! ")
+        # A title may be a condition, or the first words of a sentence that cannot stand alone.
+        if self._reads(f"{title}: {texts[0]}"):
+            return self._add_texts([f"{title}: {texts[0]}", *texts[1:]], item)
+        if not self._reads(texts[0]) and self._reads(f"{title} {texts[0]}"):
+            return self._add_texts([f"{title} {texts[0]}", *texts[1:]], item)
+        return self._add_titled(title, texts, item)
+
+    def _add_texts(self, texts: list[str], item: Item) -> None:
+        for position, text in enumerate(texts):
+            rest = texts[position + 1 :]
+            if self._add_remark(text, item):
+                continue
+            title, _, body = text.partition(": ")
+            if body and position == 0 and not self._reads(text) and self._reads(body):
+                return self._add_titled(title, [body, *rest], item)
+            if not rest and item.children:
+                return self._add_parent(text, item)
+            self._add_sentence(text, None)
+            if body and rest and not self._is_otherwise(split(rest[0])):
+                raise self._located(text, "it is not plain how far the colon reaches. Use a list")
+        return self.add_items(item.children)
+
+    def _add_remark(self, text: str, item: Item) -> bool:
+        words = split(text)
+        at_start = self._opens_plan and all(isinstance(each, Note) for each in self.block)
+        is_remark = at_start and item.number is None and remarks.is_preamble(words)
+        is_remark = is_remark or remarks.is_closing(words, self._lexicon, self.block, item.kind)
+        if not is_remark or self._lexicon.vocabulary.action(text):
+            return False
+        self.block += (Note("remark", text=text),)
+        return True
+
+    def _add_parent(self, text: str, item: Item) -> None:
+        """A sentence with a list under it: the list is its body, other branch or detail."""
+        if self._is_otherwise(split(item.children[0].title or item.children[0].text)):
+            self._add_sentence(text, None)
+            return self.add_items(item.children)
+        try:
+            outline = self._meanings(_without_otherwise(split(text)), (Do(""),))
+        except Unreadable:
+            return self._add_titled(text.rstrip(":"), [], item)
+        body = _Steps(self._lexicon, topic_after(outline[0][-1], self._topic), self._place)
+        body.add_items(item.children)
+        return self._add_sentence(text, body.block)
+
+    def _reads(self, text: str) -> bool:
+        """Whether the grammar covers a text, whatever its pronouns may refer to."""
+        return parses(_without_first(_without_otherwise(split(text))), self._lexicon)
+
+    def _add_titled(self, title: str, texts: list[str], item: Item) -> None:
+        try:
+            lead = _one_of(self._meanings(split(title), None)) if self._reads(title) else None
+            topic = topic_after(lead[-1], self._topic) if lead else self._topic
+            body = _Steps(self._lexicon, topic, self._place)
+            body._add_texts(texts, item)
+            marked = bool(item.title or texts) or item.text.endswith(":")
+            block = titled(title, lead, body.block, self._lexicon, marked=marked)
+        except Unreadable as problem:
+            raise self._located(title, problem) from None
+        self.block += self._sourced(block, title)
+        self._topic, self._ends_in_list = body._topic, body._ends_in_list
+
+    def _add_sentence(self, text: str, nested: Block | None) -> None:
+        words = split(text)
+        try:
+            if self._is_otherwise(words):
+                block = _one_of(self._meanings(_without_otherwise(words), nested))
+                joined = otherwise.joined(self.block, block, indented=self._ends_in_list)
+                self.block = self._sourced(joined, text)
+            else:
+                block = _one_of(self._meanings(words, nested))
+                self.block += self._sourced(block, text)
+        except Unreadable as problem:
+            raise self._located(text, problem) from None
+        for statement in block:
+            self._topic = topic_after(statement, self._topic)
+        self._ends_in_list = nested is not None
+
+    def _meanings(self, words: Words, nested: Block | None) -> list[Block]:
+        if nested is not None and words in ((), (":",)):
+            return [nested]
+        # Later in a list, "first" would mean going back before the steps above it.
+        if words != _without_first(words) and not any(isinstance(s, Do) for s in walk(self.block)):
+            words = _without_first(words)
+        return meanings(words, self._lexicon, self._topic, nested)
+
+    def _is_otherwise(self, words: Words) -> bool:
+        if words[:2] in (("if", "not"), ("if", "no")) and words[2:3] in ((",",), (":",), ()):
+            return self._topic.question is None
+        return bool(words) and words[0] in _OTHERWISE
+
+    def _name(self, text: str) -> str:
+        quoted = f'"{text if len(text) < 120 else f"{text[:117]}..."}"'
+        return f"{self._place} ({quoted})" if self._place else f"the step {quoted}"
+
+    def _located(self, text: str, problem: object) -> Unreadable:
+        return (
+            problem if isinstance(problem, _Located) else _Located(f"{self._name(text)}: {problem}")
+        )
+
+    def _sourced(self, block: Block, text: str) -> Block:
+        def source(statement: Statement) -> Block:
+            if isinstance(statement, Either | When) and not statement.source:
+                return (replace(statement, source=self._name(text)),)
+            return (statement,)
+
+        return rewrite(block, source)
+
+
+def _sentences(text: str) -> list[str]:
+    parts = (part for each in _SENTENCE_END.split(text) for part in _BEFORE_OTHERWISE.split(each))
+    return [part.strip() for part in parts if part.strip()]
+
+
+def _without_otherwise(words: Words) -> Words:
+    if words[:2] in (("if", "not"), ("if", "no")) and words[2:3] in ((",",), (":",), ()):
+        return words[3:]
+    if words and words[0] in _OTHERWISE:
+        return words[2:] if words[1:2] in ((",",), (":",)) else words[1:]
+    return words
+
+
+def _without_first(words: Words) -> Words:
+    if words and words[0] in ("first", "firstly"):
+        return words[2:] if words[1:2] == (",",) else words[1:]
+    return words
+
+
+def _one_of(readings: list[Block]) -> Block:
+    if len(readings) > limits.READINGS:
+        raise Unreadable("it has too many possible meanings. Split it")
+    return readings[0] if len(readings) == 1 else (Either(tuple(readings)),)

@@ -1,0 +1,94 @@
+"""Prove that a plan keeps the rules, or show how it breaks them."""
+
+import argparse
+import json
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+from askwhen.core.errors import InputError
+from askwhen.core.terminal import printable
+
+if TYPE_CHECKING:
+    from askwhen.core.decision import Decision
+    from askwhen.rules import Rules, Verdict
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("rules", metavar="RULES", help="a TOML file of rules")
+    parser.add_argument(
+        "plan",
+        metavar="PLAN",
+        nargs="?",
+        help="a file of English or JSON steps, - for standard input, or the plan itself in "
+        "quotes; without it, the rules are printed in English",
+    )
+    parser.add_argument(
+        "--given", default="", metavar="'fact,!fact'", help="the first tick's facts"
+    )
+    parser.add_argument("--goal", metavar="FORMULA", help="also report whether this is reached")
+    parser.add_argument("--draw", metavar="FILE", help="draw the plan: .png, .svg, .pdf or .dot")
+    parser.add_argument("--max-states", type=int, metavar="N", help="the search budget for a rule")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    scores = parser.add_argument_group("a decision score, for a plan that cannot be decided")
+    scores.add_argument("--calibration", metavar="PLANS", help="JSON Lines of earlier plans")
+    scores.add_argument("--model", metavar="SPEC", help="hf:REPO_OR_FOLDER or openai:MODEL")
+    scores.add_argument("--base-url", metavar="URL", help="the server of an openai: model")
+    scores.add_argument("--score", choices=["precise", "paper"], default="precise")
+    scores.add_argument("--target", type=float, default=0.9, help="default: 0.9")
+    scores.add_argument("--confidence", type=float, default=0.95, help="default: 0.95")
+    scores.add_argument(
+        "--trust-score", action="store_true", help="pass such a plan if it scores high enough"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    from askwhen.rules import check, limits, load_rules, read_plan
+    from askwhen.workflows.plan_files import plan_text
+
+    if bool(args.calibration) != bool(args.model) or (args.trust_score and not args.model):
+        raise InputError("a decision score needs both --calibration and --model.")
+    rules = load_rules(args.rules)
+    if args.plan is None:
+        meanings = {name: rules.explain(name) for name in rules.names}
+        text = "\n".join(f"{name}: {meaning}" for name, meaning in meanings.items())
+        report = {"rules": meanings, "warnings": rules.warnings}
+        print(json.dumps(report) if args.json else printable(text))
+        return 1 if rules.warnings else 0
+
+    plan = plan_text(args.plan)
+    budget = limits.STATES if args.max_states is None else args.max_states
+    verdict = check(rules, plan, given=args.given, goal=args.goal, max_states=budget)
+    text, record = str(verdict), _record(verdict)
+    passed = verdict.status == "satisfied"
+    if args.model and verdict.status == "unknown":
+        decision = _decide(rules, plan, args)
+        text += f"\n\n{decision.kind.upper()}: {decision.reason}"
+        score = decision.probabilities.get(plan)
+        record["decision"] = {"kind": decision.kind, "score": score, "reason": decision.reason}
+        passed = decision.kind == "act"
+    print(json.dumps(record) if args.json else printable(text))
+    if args.draw and verdict.reading:
+        read_plan(rules, plan).draw(args.draw)
+    return 0 if passed else 1
+
+
+def _decide(rules: "Rules", plan: str, args: argparse.Namespace) -> "Decision":
+    from askwhen.models.language import open_model
+    from askwhen.workflows.plan_files import read_plan_examples
+    from askwhen.workflows.plan_scores import calibrate_plans
+
+    gate = calibrate_plans(
+        rules,
+        read_plan_examples(args.calibration),
+        model=open_model(args.model, args.base_url),
+        method=args.score,
+        target=args.target,
+        confidence=args.confidence,
+    )
+    return gate.decide(plan, given=args.given, trust_score=args.trust_score)
+
+
+def _record(verdict: "Verdict") -> dict[str, Any]:
+    record = asdict(verdict)
+    record["broken"] = [{"name": breach.pop("rule"), **breach} for breach in record["broken"]]
+    return {"verdict": record.pop("status"), **record}

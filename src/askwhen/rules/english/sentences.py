@@ -1,0 +1,215 @@
+"""The grammar that joins commands and conditions into sentences.
+
+Where English leaves a scope open, as in "a and b if c", the grammar parses it both ways.
+"""
+
+from dataclasses import dataclass, field
+
+from askwhen.rules.english import conditions
+from askwhen.rules.english.chart import filler, production, same
+from askwhen.rules.english.commands import PROHIBITION, WAIT
+from askwhen.rules.formula import Formula, atom, names, negation
+from askwhen.rules.statements import Block, Do, Either, If, Note, Repeat, Statement, While, walk
+
+
+@dataclass(frozen=True, slots=True)
+class Mention(Statement):
+    """An action in "before turning" or "after you turn", which another step may be doing."""
+
+    action: str
+    earlier: bool
+
+
+@dataclass(frozen=True, slots=True)
+class When(If):
+    """Either "if" or "once", unless an "otherwise" follows and settles it."""
+
+    source: str = field(default="", compare=False)
+
+
+filler("if", "if | in case | (provided | providing) [that] | on condition that | in the event that")
+filler("unless", "unless | except (if | when)")
+filler("while", "while | whilst | [for] (as | so) long as")
+filler("until", "until | till")
+filler("once", "once | as soon as | after")
+filler("then", "[and] (then | next | finally | lastly | after that | afterwards | afterward) [,]")
+filler("opening", "~then | (and | but | however | now | also | second | third | secondly) [,]")
+filler("comma", ", [then] | then | : | - > | \u2192")
+filler("following", "[do] the following [steps] | these steps")
+
+# A unit is a command with what follows it; a guard begins with its condition.
+same("unit", "<plain_command> | <prohibition> | <loop>")
+same("link", "<unit> | <guard> | <tail>")
+same("chain", "<link>")
+same("body", "<chain>", "[~following] [:] <nested>")
+same("sentence", "[~opening] <chain>")
+
+
+def _forbids(block: Block) -> bool:
+    return any(isinstance(each, Note) and each.kind == PROHIBITION for each in walk(block))
+
+
+def _joined(first: Block, rest: Block) -> Block:
+    return first + rest
+
+
+production("chain", "(<unit> | <tail>) [,] ~then <chain>", "<prohibition> [,] but <chain>")(_joined)
+production("chain", "<guard> ([,] ~then <chain> | [,] (and | but) <guard>)")(_joined)
+production("group", "<unit> ([,] and | ,) (<unit> | <group>)")(
+    lambda first, rest: None if _forbids(first) else first + rest
+)
+
+
+@production("chain", "<unit> ([,] and | ,) <chain>", "<tail> ([,] and <chain> | , <tail>)")
+def _and(first: Block, rest: Block) -> Block | None:
+    # "Do not turn and wait" may forbid waiting. "Do not turn and do not wait" is plain.
+    return None if _forbids(first[-1:]) and not _forbids(rest[:1]) else first + rest
+
+
+@production("chain", "(<plain_command> | <loop>) [,] but <prohibition>")
+def _but_not(command: Block, prohibition: Block) -> Block:
+    return command + prohibition
+
+
+production("in_turn", "<deed> ([,] and | ,) (<deed> | <in_turn>)")(_joined)
+same("repeated", "<deed> | <in_turn>", "repeat <steps>")
+production("repeated", "<waiting>")(lambda _: (WAIT,))
+
+
+@production("loop", "[~subject] <repeated> [,] ~until <condition>")
+def _until(body: Block, condition: Formula) -> Block:
+    return (While(negation(condition), body),)
+
+
+@production("loop", "[~subject] <repeated> [,] ~while <condition>")
+def _while_after(body: Block, condition: Formula) -> Block:
+    return (While(condition, body),)
+
+
+@production("loop", "repeat (<deed> | <acting>) ~until <condition>")
+def _repeat_until(body: Block, condition: Formula) -> Block:
+    loop = While(negation(condition), body)
+    return (Either(((loop,), (*body, loop))),)
+
+
+@production("guard", "~while <condition> [~comma] [repeat | do] <body>")
+def _while(condition: Formula, body: Block) -> Block:
+    return (While(condition, body),) if not _only_notes(body) else (If(condition, body),)
+
+
+@production("guard", "~until <condition> ~comma <body>")
+def _until_first(condition: Formula, body: Block) -> Block | None:
+    return None if _forbids(body) else (While(negation(condition), body),)
+
+
+@production("guard", "repeat [~following] ~until <condition> : <body>")
+def _repeat_until_first(condition: Formula, body: Block) -> Block:
+    return _repeat_until(body, condition)
+
+
+@production("guard", "repeat [~following] ~while <condition> : <body>")
+def _repeat_while(condition: Formula, body: Block) -> Block:
+    return (While(condition, body),)
+
+
+@production("guard", "(repeat [~following] | do [this | the following]) <count> [: | ,] <body>")
+def _repeat(times: int, body: Block) -> Block:
+    return (Repeat(times, body),)
+
+
+@production("guard", "[only] ~if <condition> [~comma] <body>")
+def _if(condition: Formula, body: Block) -> Block:
+    return (If(condition, body),)
+
+
+@production("guard", "~unless <condition> [~comma] <body>")
+def _unless(condition: Formula, body: Block) -> Block | None:
+    # "Do not go unless it is green" may or may not be an order to go when it is.
+    return None if _forbids(body) else (If(negation(condition), body),)
+
+
+@production("guard", "[only] when <condition> [~comma] <body>")
+def _when(condition: Formula, body: Block) -> Block:
+    return (If(condition, body),) if _only_notes(body) else (When(condition, body),)
+
+
+@production("guard", "[only] ~once <condition> [~comma] <body>")
+def _once(condition: Formula, body: Block) -> Block | None:
+    if _only_notes(body) or names(condition) == [conditions.SO]:
+        return None
+    return While(negation(condition), (WAIT,)), *body
+
+
+# A command, and then its condition.
+same("head", "<unit> | <group>", "[~subject] only <deed>")
+
+
+@production("tail", "<head> [,] [[but] only] ~if <condition>")
+def _if_after(body: Block, condition: Formula) -> Block:
+    return _if(condition, body)
+
+
+@production("tail", "<head> [,] ~unless <condition>")
+def _unless_after(body: Block, condition: Formula) -> Block | None:
+    return _unless(condition, body)
+
+
+@production("tail", "<head> [,] ~unless <condition> , in which case <chain>")
+def _unless_in_which_case(body: Block, condition: Formula, otherwise: Block) -> Block | None:
+    return None if _forbids(body) else (If(negation(condition), body, otherwise),)
+
+
+@production("tail", "<head> [,] [[but] only] when <condition>")
+def _when_after(body: Block, condition: Formula) -> Block:
+    return _when(condition, body)
+
+
+@production("tail", "<head> [,] [[but] only] ~once <condition>")
+def _once_after(body: Block, condition: Formula) -> Block | None:
+    return _once(condition, body)
+
+
+@production("tail", "<prohibition> ~while <condition>")
+def _not_while(prohibition: Block, condition: Formula) -> Block:
+    return (If(condition, prohibition),)
+
+
+same("mentioned", "(~you [have | has] (<action> | <inflected>) | [having] <inflected>) [~manner]")
+
+
+def _mention(block: Block, *, earlier: bool) -> Block:
+    return tuple(Mention(each.action, earlier) for each in block if isinstance(each, Do))
+
+
+@production("tail", "<head> [,] (before | prior to) <mentioned>")
+def _before(body: Block, later: Block) -> Block | None:
+    return None if _forbids(body) else body + _mention(later, earlier=False)
+
+
+@production("guard", "(before | prior to) <mentioned> [,] [first] <body>")
+def _before_first(later: Block, body: Block) -> Block | None:
+    return _before(body, later)
+
+
+@production("tail", "<head> [,] [only] ~once <mentioned>")
+def _after(body: Block, earlier: Block) -> Block | None:
+    return None if _forbids(body) else _mention(earlier, earlier=True) + body
+
+
+@production("guard", "[only] ~once <mentioned> [,] <body>")
+def _after_first(earlier: Block, body: Block) -> Block | None:
+    return _after(body, earlier)
+
+
+@production("tail", "<deed> [,] but first [,] <chain>")
+def _but_first(later: Block, earlier: Block) -> Block:
+    return earlier + later
+
+
+@production("guard", "in (that | this) case [,] <body>")
+def _in_that_case(body: Block) -> Block:
+    return (If(atom(conditions.SO), body),)
+
+
+def _only_notes(block: Block) -> bool:
+    return all(isinstance(statement, Note) for statement in block)

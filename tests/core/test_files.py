@@ -43,8 +43,9 @@ def read(tmp_path):
         HEADER + "1,\"Café, please\",\"['tea', 'coffee']\",['coffee'],[0.25 0.75]\n" + SECOND,
         HEADER + '1, "Café, please" , tea | coffee , coffee, "0.25, 0.75",,\n' + SECOND,
         "\ufeffRobot log, week 3;;;;\r\n;;;;\r\nID;Instruction ;OPTIONS;Acceptable;Scores;\r\n"
-        "1;Café, please;tea|coffee;coffee;0,25|0,75;\r\n;;;;\r\n\r\n2;Dance;tea|coffee;[];0,5|0,5\r\n",
-        "scores\tid\tinstruction\toptions\tacceptable\n[0,25; 0,75]\t1\tCafé, please\ttea|coffee\tcoffee\n"
+        "1;Café, please;tea|coffee;coffee;0,25|0,75;\r\n;;;;\r\n\r\n2;Dance;tea|coffee;[];0,5|0,5",
+        "scores\tid\tinstruction\toptions\tacceptable\n"
+        "[0,25; 0,75]\t1\tCafé, please\ttea|coffee\tcoffee\n"
         "[0,5, 0,5]\t2\tDance\ttea|coffee\t[]",
     ],
 )

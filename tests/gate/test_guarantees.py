@@ -110,7 +110,7 @@ def test_precise_is_rarely_less_precise_than_promised_and_acts_if_it_can(world):
     target = round(1 - wrong / acted + 0.02, 2)
     promise = Promise(target=target, confidence=0.9, policy="precise", menu=MENU)
     counts = []
-    for sample in rng.integers(POPULATION, size=(60, 300)):
+    for sample in rng.integers(POPULATION, size=(40, 500)):
         levels = measure_levels([episodes[index] for index in sample], MENU)
         counts.append(true_counts(levels.level_for(promise)))
     acted, wrong = np.array(counts).T

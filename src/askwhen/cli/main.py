@@ -12,6 +12,7 @@ from askwhen.cli import commands
 from askwhen.cli.subcommands import add_subcommands
 from askwhen.core.errors import AskwhenError, InputError
 from askwhen.core.terminal import printable
+from askwhen.models.server_usage import report_usage
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -49,6 +50,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         _tell(f"error: {error}. Check the path, its permissions and the free space.")
         return 2
     finally:
+        report_usage()
         log.removeHandler(notes)
 
 

@@ -3,22 +3,24 @@
 from collections.abc import Iterator
 from statistics import fmean
 
-from askwhen.gate.figures import Figures
+from askwhen.gate.gate import Gate
 from askwhen.gate.levels import ALWAYS_ASK
 from askwhen.gate.outcomes import play
 from askwhen.gate.policy import Behaviour
-from askwhen.gate.promise import Promise
 from askwhen.gate.steps import Episodes
 
 _NEARLY_ALWAYS = 0.9
 _FEW_EPISODES = 200
 
 
-def advise(
-    promise: Promise, level: float, expected: Figures, episodes: Episodes, *, untrained: bool
-) -> Iterator[str]:
+def advise(gate: Gate, episodes: Episodes, *, untrained: bool) -> Iterator[str]:
     """Warnings about the gate that these calibration episodes gave."""
-    branching = sum(any(len(step.right) > 1 for step in steps[:-1]) for steps in episodes)
+    expected, fingerprint = gate.expected, gate.scorer.fingerprint
+    branching = sum(
+        any(len(step.right) > 1 for step in steps[:-1])
+        for steps in episodes
+        if steps[0].row.extra.get("recorded_with") != fingerprint
+    )
     if branching:
         yield (
             f"{branching} episodes go on after a step with several acceptable options. The promise "
@@ -31,23 +33,23 @@ def advise(
             "they declare the options as actions, and that the rows give the facts that they need."
         )
     if expected.help_rate >= _NEARLY_ALWAYS:
-        yield _why_it_asks(promise, level, expected, episodes, untrained)
+        yield _why_it_asks(gate, episodes, untrained)
 
 
-def _why_it_asks(
-    promise: Promise, level: float, expected: Figures, episodes: Episodes, untrained: bool
-) -> str:
+def _why_it_asks(gate: Gate, episodes: Episodes, untrained: bool) -> str:
+    promise = gate.promise
+
     def success_at(caution: float) -> float:
         behaviour = Behaviour(policy="fewest", level=caution, menu=promise.menu)
         return fmean([all(o.succeeded for o in play(behaviour, steps)) for steps in episodes])
 
     alone, with_menu = success_at(0.0), success_at(ALWAYS_ASK)
-    how_often = "always ask" if expected.help_rate == 1 else "nearly always ask"
+    how_often = "always ask" if gate.expected.help_rate == 1 else "nearly always ask"
     cause = (
         f"The scorer's top option is right in {alone:.0%} of the episodes, and its top "
         f"{promise.menu} hold a right one in {with_menu:.0%}."
     )
-    if promise.policy == "precise" and level == ALWAYS_ASK:
+    if promise.policy == "precise" and gate.level == ALWAYS_ASK:
         cause = f"No level could be shown to be precise enough. {cause}"
     remedies = ["training rows (--train)" if untrained else "a better scorer", "a lower --target"]
     if promise.policy != "precise" and with_menu < promise.target + 0.05:

@@ -23,7 +23,7 @@ from askwhen.gate.probes import take_probes
 from askwhen.gate.promise import Promise, needed_for, percent
 from askwhen.gate.scoring import Judge, check_proposer, count_looks
 from askwhen.gate.steps import labelled, rank_episodes
-from askwhen.scorers.choice import ScorerLike, choose_scorer
+from askwhen.scorers.choice import ScorerLike, choose_scorer, trained
 
 if TYPE_CHECKING:
     from askwhen.rules import Rules
@@ -74,17 +74,12 @@ def calibrate(
         check_proposer(scorer, row)
 
     if train is not None:
-        if not isinstance(scorer, Trainable):
-            raise InputError(
-                f"This scorer ({scorer.fingerprint}) learns nothing from training rows. "
-                "Leave out --train, or name a model that can learn, such as --model embed."
-            )
         train = labelled(list(train))
         check_apart(train, rows)
     else:
         train, rows = _set_aside(scorer, rows, promise, seed)
-    if train and isinstance(scorer, Trainable):
-        scorer = scorer.fit(train)
+    if train:
+        scorer = trained(scorer, train)
 
     episodes = rank_episodes(scorer, rules, rows, judge)
     levels = measure_levels(episodes, menu)
@@ -97,11 +92,6 @@ def calibrate(
             "is scored. Use --policy fewest, lower the target, or add the missing options."
         )
     behaviour = Behaviour(policy=policy, level=level, menu=menu)
-    expected = measure([play(behaviour, steps) for steps in episodes])
-    for advice in advise(
-        promise, level, expected, episodes, untrained=not train and isinstance(scorer, Trainable)
-    ):
-        warnings.warn(advice, stacklevel=2)
     evidence = Evidence(
         scorer_fingerprint=scorer.fingerprint,
         rules_fingerprint=rules.fingerprint if rules else None,
@@ -110,15 +100,18 @@ def calibrate(
         trained_on=sorted(map(row_digest, train)),
         calibrated_on=sorted(map(row_digest, rows)),
     )
-    return Gate(
+    gate = Gate(
         promise=promise,
         level=level,
         views=views,
-        expected=expected,
+        expected=measure([play(behaviour, steps) for steps in episodes]),
         scorer=scorer,
         rules=rules,
         _evidence=evidence,
     )
+    for advice in advise(gate, episodes, untrained=not train and isinstance(scorer, Trainable)):
+        warnings.warn(advice, stacklevel=2)
+    return gate
 
 
 def _check_enough(promise: Promise, episodes: int) -> None:

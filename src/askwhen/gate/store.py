@@ -7,7 +7,7 @@ moment the folder holds one whole gate.
 import hashlib
 import re
 import shutil
-import tempfile
+import uuid
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -58,9 +58,10 @@ def save_gate(gate: Gate, folder: Path) -> None:
 def _save_scorer(scorer: Scorer, folder: Path) -> tuple[dict[str, Any], str | None, dict[str, str]]:
     if not isinstance(scorer, Storable):
         return {"kind": "external", "name": scorer.fingerprint}, None, {}
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".draft-") as scratch:
-        draft = Path(scratch, "scorer")
-        draft.mkdir()
+    # As deep as the final folder, so that a model's path relative to it stays true.
+    draft = folder / f".draft-{uuid.uuid4().hex[:8]}"
+    draft.mkdir()
+    try:
         settings = scorer.save(draft)
         paths = sorted(path for path in draft.rglob("*") if path.is_file())
         files = {path.relative_to(draft).as_posix(): _checksum(path) for path in paths}
@@ -71,6 +72,8 @@ def _save_scorer(scorer: Scorer, folder: Path) -> tuple[dict[str, Any], str | No
             shutil.rmtree(weights, ignore_errors=True)
             draft.rename(weights)
         return settings, weights.name, files
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
 
 
 def _checksum(path: Path) -> str:
@@ -89,14 +92,14 @@ def _first_damaged(weights: Path, files: dict[str, str]) -> str | None:
 def load_gate(
     path: str | Path,
     *,
-    scorer: ScorerLike | Sequence[str] | None = None,
+    scorer: ScorerLike | Sequence[ScorerLike] | None = None,
     base_url: str | None = None,
 ) -> Gate:
     """Open a saved gate. This never runs code from the folder.
 
     A gate calibrated with your own function or Scorer needs it again as `scorer`. For a model
-    that has moved, give its new spec as `scorer` (several, for a blend), or its `base_url`. Any
-    scorer but the calibrated one is refused.
+    that has moved, give its new spec as `scorer`, or its `base_url`. For a blend, list the
+    specs and functions that it needs. Any scorer but the calibrated one is refused.
     """
     from askwhen.gate.manifest import Manifest, damaged
 
@@ -111,13 +114,17 @@ def load_gate(
             "Name the folder that `askwhen calibrate -o` wrote."
         ) from None
     manifest = Manifest.from_bytes(data, folder)
-    weights = folder / (manifest.scorer.weights or "")
+    weights = folder / (manifest.scorer.weights or "scorer")
     if name := _first_damaged(weights, manifest.scorer.files):
         raise damaged(folder, f"{weights.name}/{name} is missing or has changed")
 
     if scorer is None or isinstance(scorer, Sequence):
-        models = (scorer,) if isinstance(scorer, str) else tuple(scorer or ())
-        location = Location(models=models, base_url=base_url)
+        given = [scorer] if isinstance(scorer, str) else list(scorer or ())
+        location = Location(
+            models=tuple(one for one in given if isinstance(one, str)),
+            own=tuple(as_scorer(one) for one in given if not isinstance(one, str)),
+            base_url=base_url,
+        )
         try:
             scorer = reopen(manifest.scorer.settings, weights, location)
         except (KeyError, TypeError) as error:

@@ -24,6 +24,7 @@ def against_target(curves: Curves, promise: Promise, figure_name: str | None, ti
     if figure_name is None:
         start = min(0.5, promise.target)
         axes.plot([start, 1], [start, 1], "--", color="0.5", linewidth=1, label="promised")
+    ring = None
     for policy, curve in curves.items():
         name = figure_name or promised_figure(policy)
         values = {t: getattr(f, name) for t, f in curve.items() if getattr(f, name) is not None}
@@ -32,7 +33,8 @@ def against_target(curves: Curves, promise: Promise, figure_name: str | None, ti
         axes.plot(list(values), list(values.values()), marker=marker, ms=4, c=colour, label=legend)
         if policy == promise.policy and promise.target in values:
             ring = (promise.target, values[promise.target])
-            axes.plot(*ring, "o", ms=12, mfc="none", mec="black", label="this gate")
+    if ring:
+        axes.plot(*ring, "o", ms=12, mfc="none", mec="black", label="this gate")
     if figure_name:
         axes.set_ylim(bottom=-0.02 * axes.get_ylim()[1])
     axes.legend(frameon=False, fontsize=9)

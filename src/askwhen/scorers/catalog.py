@@ -28,9 +28,10 @@ _MODULE_OF_KIND = {
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Location:
-    """Where a saved scorer's model is now, if it has moved: specs, and a server's address."""
+    """Where a saved scorer's model is now: specs, the user's own scorers, a server's address."""
 
     models: tuple[str, ...] = ()
+    own: tuple[Scorer, ...] = ()
     base_url: str | None = None
 
     def spec(self, prefix: str) -> str | None:
@@ -60,6 +61,9 @@ def restore(settings: Mapping[str, Any], folder: Path, location: Location) -> Sc
     """Rebuild a scorer from what its `save` wrote and returned."""
     kind = settings.get("kind")
     if kind == "external":
+        for scorer in location.own:
+            if scorer.fingerprint == settings.get("name"):
+                return scorer
         if spec := location.spec("python"):
             return open_scorer(spec)
         raise InputError(

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from askwhen.core.errors import InputError
-from askwhen.core.question import Question, describe
-from askwhen.core.scorer import Scorer
+from askwhen.core.question import Example, Question, describe
+from askwhen.core.scorer import Scorer, Trainable
 from askwhen.scorers.catalog import open_scorer
 from askwhen.scorers.function import ScoreFunction, as_scorer
 from askwhen.scorers.given import GivenScores, has_scores
@@ -27,3 +27,13 @@ def choose_scorer(scorer: ScorerLike | None, rows: Sequence[Question]) -> Scorer
             "Give every row its scores, or name a model to score them all, such as --model embed."
         )
     return open_scorer("vision" if all(row.views for row in rows) else "embed")
+
+
+def trained(scorer: Scorer, rows: Sequence[Example]) -> Scorer:
+    """The scorer once it has learned from `rows`."""
+    if not isinstance(scorer, Trainable):
+        raise InputError(
+            f"This scorer ({scorer.fingerprint}) learns nothing from training rows. "
+            "Leave out --train, or name a model that can learn, such as --model embed."
+        )
+    return scorer.fit(rows)

@@ -10,7 +10,8 @@ from askwhen.core.files import read_examples, write_examples
 from askwhen.core.question import Example, describe, is_none_of_these
 from askwhen.core.terminal import numbered, one_line, picked, printable
 from askwhen.gate.scoring import Judge, judged, with_options
-from askwhen.scorers.choice import ScorerLike, choose_scorer
+from askwhen.gate.steps import labelled
+from askwhen.scorers.choice import ScorerLike, choose_scorer, trained
 from askwhen.scorers.given import GivenScores
 
 _KEYS = (
@@ -23,18 +24,23 @@ def label(
     path: str | Path,
     *,
     scorer: ScorerLike | None = None,
+    train: Sequence[Example] | None = None,
     judge: Judge | None = None,
 ) -> list[Example]:
     """Label the rows that have no `acceptable` yet, and keep them all in the file at `path`.
 
     A person answers in the terminal, unless `judge(example, option)` does. Every answer is saved
     at once, and a second call goes on where the first stopped. `scorer` is a language model that
-    proposes the options of rows that have none.
+    proposes the options of rows that have none; give it the `train` rows that the gate will get,
+    so that it proposes as it will in use.
     """
     if str(path) == "-":
         raise InputError("Labels are saved as you go, so they need a file. Name one with -o.")
     rows = _resumed(questions, read_examples(path)) if Path(path).exists() else list(questions)
-    rows = with_options(choose_scorer(scorer or GivenScores(), rows), rows, judge)
+    proposer = choose_scorer(scorer or GivenScores(), rows)
+    if train is not None:
+        proposer = trained(proposer, labelled(train))
+    rows = with_options(proposer, rows, judge)
     write_examples(rows, path)
     pending = [position for position, row in enumerate(rows) if row.acceptable is None]
     if judge is None:

@@ -16,6 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         required=True,
         help="where the rows and labels are kept",
     )
+    parser.add_argument("--train", metavar="EXAMPLES", help="the rows that --model will learn from")
     add_judge_flag(parser, "an option")
     add_scorer_flags(parser)
 
@@ -23,8 +24,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if args.questions == "-" and not args.judge:
         raise InputError("Your answers come from standard input, so give the questions as a file.")
-    questions = read_examples(args.questions)
-    rows = label(questions, args.output, scorer=scorer_from_flags(args), judge=judge_from(args))
+    rows = label(
+        read_examples(args.questions),
+        args.output,
+        scorer=scorer_from_flags(args),
+        train=read_examples(args.train) if args.train else None,
+        judge=judge_from(args),
+    )
     done = sum(row.acceptable is not None for row in rows)
     print(f"\n{done:,} of {len(rows):,} rows are labelled in {args.output}")
     if done < len(rows):

@@ -58,7 +58,7 @@ def test_saved_settings_hold_no_absolute_path_and_keep_the_number_type(folder, t
 
 @pytest.mark.parametrize("change", [{"version": 2}, {"folder": 3}, {"dtype": "load"}])
 def test_later_or_damaged_settings_are_refused(folder, change):
-    with pytest.raises(InputError, match=r"[Cc]alibrate"):
+    with pytest.raises(InputError, match="This gate's model"):
         LocalModel.reopen(LocalModel(folder).save(folder) | change, folder)
 
 

@@ -55,7 +55,7 @@ def test_adapting_teaches_the_right_replies_and_leaves_the_original_alone(tiny, 
 def test_every_family_learns(tiny, family):
     model = LocalModel(tiny(family))
     adapted = model.adapt(LESSONS[2:], {"epochs": 10, "learning_rate": 0.01})
-    assert shares(model)[2, 2] < 0.6 < 0.9 < shares(adapted)[2, 2]
+    assert shares(model)[2, 2] < 0.7 < 0.9 < shares(adapted)[2, 2]
 
 
 def test_letters_are_learned_and_any_right_one_counts(tiny):

@@ -13,7 +13,7 @@ from askwhen.models.local.trie import Request, Tokens, shared_length
 _MARK = "ASKWHENMARK"
 _NEXT_PLAIN_TURN = "\nUser:"
 # Some templates print today's date, which would change the scores overnight.
-_FIXED_DATE = "{% macro strftime_now(format) %}01 Jan 2025{% endmacro %}"
+_FIXED_DATE = "{% macro strftime_now(format) %}01 Jan 2025{% endmacro %}{{ '' }}"
 
 
 class Chat:

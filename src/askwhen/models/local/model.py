@@ -22,6 +22,7 @@ from askwhen.models.cache_store import cache_folder
 from askwhen.models.local import files
 from askwhen.models.local.recipe import Recipe
 from askwhen.models.local.trie import Request, pack
+from askwhen.models.vision_files import default_device, found_again, whereabouts
 
 if TYPE_CHECKING:
     from askwhen.models.local.chat import Chat
@@ -49,13 +50,13 @@ class LocalModel:
         dtype: str | None = None,
         adapter: str | os.PathLike[str] | None = None,
     ) -> None:
-        self._device = _checked_device(device or os.environ.get("ASKWHEN_DEVICE"))
+        self._device = _checked_device(device or default_device())
         self._dtype = dtype or _dtype_for(self._device)
         if self._dtype not in _DTYPES:
             raise InputError(f"The number type is {dtype!r}. Use one of: {', '.join(_DTYPES)}.")
         name = os.fspath(repo_or_folder)
         self._folder = files.locate(name)
-        self._repo = None if Path(name).expanduser().is_dir() else name
+        self._source = str(self._folder) if Path(name).expanduser().is_dir() else name
         self._adapter = None if adapter is None else Path(adapter).resolve()
         self._identity = [files.model_identity(self._folder), self._dtype]
         if self._adapter is not None:
@@ -161,8 +162,7 @@ class LocalModel:
         return {
             "kind": "hf",
             "version": _VERSION,
-            "repo": self._repo,
-            "folder": None if self._repo else os.path.relpath(self._folder, folder.resolve()),
+            **whereabouts(self._source, folder),
             "dtype": self._dtype,
             "adapted": self._adapter is not None,
         }
@@ -177,17 +177,9 @@ class LocalModel:
                 "This gate's model was saved by another version of askwhen. Upgrade, or calibrate "
                 "again."
             )
-        repo, relative, dtype = (settings.get(name) for name in ("repo", "folder", "dtype"))
-        if not isinstance(repo or relative, str) or dtype not in _DTYPES:
+        if (dtype := settings.get("dtype")) not in _DTYPES:
             raise InputError("This gate's model settings are damaged. Calibrate it again.")
-        source = repo_or_folder or repo
-        if not source:
-            source = (folder.resolve() / str(relative)).resolve()
-            if not source.is_dir():
-                raise InputError(
-                    f"This gate's model is no longer at {source}. Pass --model hf:FOLDER, or "
-                    "scorer= in Python."
-                )
+        source = repo_or_folder or found_again(settings, folder, "hf")
         adapter = folder / "adapter" if settings.get("adapted") else None
         return cls(source, dtype=dtype, adapter=adapter)
 
@@ -210,8 +202,9 @@ class LocalModel:
             try:
                 yield
             except (RuntimeError, IndexError, MemoryError) as error:
+                cause = str(error).partition("\n")[0] or type(error).__name__
                 raise ModelError(
-                    f"The model failed on {self._device}: {str(error).partition(chr(10))[0]}\n"
+                    f"The model failed on {self._device}: {cause}\n"
                     "If memory ran out, use shorter prompts or a smaller model."
                 ) from error
 
@@ -245,14 +238,14 @@ class LocalModel:
             train(Network(model), drills, recipe, folder)
 
 
-def _checked_device(name: str | None) -> torch.device:
+def _checked_device(name: str) -> torch.device:
     present = {
         "cuda": torch.cuda.is_available(),
         "mps": torch.backends.mps.is_available(),
         "cpu": True,
     }
     usable = [kind for kind, found in present.items() if found]
-    kind, colon, number = (name or usable[0]).partition(":")
+    kind, colon, number = name.partition(":")
     if kind not in usable or (colon and not number.isdecimal()):
         raise InputError(f"The device {name!r} is not available. Use: {', '.join(usable)}.")
     return torch.device(kind, int(number) if colon else None)

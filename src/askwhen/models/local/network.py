@@ -10,11 +10,11 @@ from typing import Any
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, DynamicCache
 from transformers.cache_utils import DynamicLayer, DynamicSlidingWindowLayer
-from transformers.utils import logging as transformers_logging
 
 from askwhen.core.errors import AskwhenError, ModelError
 from askwhen.models.local.chat import Chat
 from askwhen.models.local.trie import Tokens, Trie, shared_length
+from askwhen.models.vision_files import quiet
 
 # A long context is read in pieces, since a mask grows with the square of its pass.
 _PIECE = 1024
@@ -150,10 +150,9 @@ def check_numbers(numbers: torch.Tensor) -> None:
 
 @contextmanager
 def _loading(folder: Path) -> Iterator[None]:
-    had_bars = transformers_logging.is_progress_bar_enabled()
-    transformers_logging.disable_progress_bar()
     try:
-        yield
+        with quiet():
+            yield
     except AskwhenError:
         raise
     except Exception as error:  # Four libraries read these files, each with errors of its own.
@@ -162,9 +161,6 @@ def _loading(folder: Path) -> Iterator[None]:
             f"Could not load {folder}: {cause}\nCheck that the files are whole, and are for a "
             "causal language model that transformers knows. A model's own code is never run."
         ) from error
-    finally:
-        if had_bars:
-            transformers_logging.enable_progress_bar()
 
 
 def _reach(model: Any) -> int:

@@ -26,6 +26,8 @@ from askwhen.models.local.trie import Request, Tokens, pack, shared_length
 
 _SECONDS_BETWEEN_CHECKPOINTS = 20
 _WARM_UP = 0.08
+# More than in scoring: no cache carries the shared prompt from one pass to the next.
+_TOKENS_IN_A_PASS = 400
 _MOMENTS = ("step", "exp_avg", "exp_avg_sq")
 _log = logging.getLogger("askwhen")
 
@@ -88,7 +90,8 @@ def train(network: Network, drills: Sequence[Drill], recipe: Recipe, folder: Pat
 def _loss(network: Network, lower: LowerLayers, batch: Sequence[Drill], key: int) -> torch.Tensor:
     sizes = [len(item.request.continuations) for item in batch]
     scores = torch.zeros(sum(sizes))
-    for number, trie in enumerate(pack([item.request for item in batch], network.reach)):
+    tries = pack([item.request for item in batch], network.reach, _TOKENS_IN_A_PASS)
+    for number, trie in enumerate(tries):
         with lower.reading((key, number)):
             values, owners = network.log_probabilities(trie, reuse=False)
         scores = scores.index_add(0, owners, values)

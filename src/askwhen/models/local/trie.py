@@ -10,8 +10,7 @@ Tokens = tuple[int, ...]
 ROOT = -1
 
 # Matrix products need a few hundred rows to run at speed, while attention is paid for every pair
-# of tokens in a pass, masked or not. So a pass takes no new context past the first size, and one
-# context's continuations are split at the second.
+# of tokens in a pass, masked or not. Each size counts the tokens beyond the trunk.
 _ENOUGH = 128
 _MOST = 640
 
@@ -81,10 +80,11 @@ def shared_length(first: Sequence[int], second: Sequence[int]) -> int:
     return next(i for i in range(shortest) if first[i] != second[i])
 
 
-def pack(requests: Sequence[Request], reach: int) -> Iterator[Trie]:
+def pack(requests: Sequence[Request], reach: int, enough: int = _ENOUGH) -> Iterator[Trie]:
     """Passes that cover every continuation. Owners count through the requests in order.
 
-    A request with a sequence longer than `reach` is given passes that do not branch.
+    A pass takes no further context that would bring it past `enough` tokens. A request with a
+    sequence longer than `reach` is given passes that do not branch.
     """
     owners = np.cumsum([0, *(len(request.continuations) for request in requests)]).tolist()
     trie = None
@@ -96,7 +96,7 @@ def pack(requests: Sequence[Request], reach: int) -> Iterator[Trie]:
         if len(context) + max(map(len, continuations)) > reach:
             yield from _chains(requests[number], owners[number])
             continue
-        if trie is not None and not _has_room(trie, context):
+        if trie is not None and _size_with(trie, context) > enough:
             yield trie
             trie = None
         if trie is None:
@@ -111,9 +111,9 @@ def pack(requests: Sequence[Request], reach: int) -> Iterator[Trie]:
         yield trie
 
 
-def _has_room(trie: Trie, context: Tokens) -> bool:
+def _size_with(trie: Trie, context: Tokens) -> int:
     added = len(context) - shared_length(trie.trunk, context)
-    return len(trie) - len(trie.trunk) + added <= _ENOUGH
+    return len(trie) - len(trie.trunk) + added
 
 
 def _chains(request: Request, first_owner: int) -> list[Trie]:

@@ -8,7 +8,12 @@ from scipy import sparse
 
 from askwhen.core.question import NONE_OF_THESE, Question
 from askwhen.models.encoder import Encoder, Floats
-from askwhen.scorers.embedding.matches import context_matches, literal_matches, word_matches
+from askwhen.scorers.embedding.matches import (
+    context_matches,
+    denials,
+    literal_matches,
+    word_matches,
+)
 from askwhen.scorers.embedding.words import Ints, bag_of, numbered, words_of
 
 # Raise this whenever the same weights would give other probabilities.
@@ -19,6 +24,7 @@ MATCHES = (
     "word_in_request",
     "closest_request_word",
     "word_like_request",
+    "denied_word",
     "word_order",
     "word_weight",
     "plain_word_order",
@@ -49,6 +55,7 @@ class Table:
 
     `requests`, `contexts` (zeros if unread) and `words` hold vectors, a row each. `bags` has a row
     for each option, with the weight of word w of question i in column i * len(words) + w.
+    `members` is the same with that weight in column w.
     """
 
     starts: Ints
@@ -57,6 +64,7 @@ class Table:
     contexts: Floats
     words: Floats
     bags: sparse.csr_array
+    members: sparse.csr_array
     matches: Floats
 
     @property
@@ -102,7 +110,9 @@ def _table(encoder: Encoder, questions: Sequence[Question], reading: Reading) ->
         numbers = np.array([index[word] for word in bag.vocabulary])
         request_words = asked_words[[asked_index[word] for word in asked[i]]]
         block = matches[starts[i] : starts[i + 1]]
-        found = word_matches(bag, words[numbers], requests[i], request_words)
+        found = word_matches(
+            bag, words[numbers], requests[i], request_words, denials(question.instruction)
+        )
         found |= literal_matches(bag, options[i], asked[i])
         found |= context_matches(bag, question.context, asked[i])
         for name, column in found.items():
@@ -121,12 +131,16 @@ def _table(encoder: Encoder, questions: Sequence[Question], reading: Reading) ->
 
     weights, rows, columns = map(np.concatenate, zip(*bags, strict=True))
     shape = (len(matches), len(questions) * len(words))
+    weights = weights.astype(np.float32)
     return Table(
         starts=starts[:-1],
         request_lengths=np.array([len(request) for request in asked]),
         requests=requests.copy(),
         contexts=contexts,
         words=words.copy(),
-        bags=sparse.csr_array((weights.astype(np.float32), (rows, columns)), shape=shape),
+        bags=sparse.csr_array((weights, (rows, columns)), shape=shape),
+        members=sparse.csr_array(
+            (weights, (rows, columns % len(words))), shape=(len(matches), len(words))
+        ),
         matches=matches,
     )

@@ -1,13 +1,16 @@
 """The ranking head: a conditional logit over each question's options.
 
     logit(option) = matches · m + Σ_words weight · [request, context, 1] W word
+                                + Σ_pairs of words weight · weight' · word H word'
 
 The first term carries over to words that training never saw. The second learns which words of an
-option go with which requests, such as "compost" with "it is rotten".
+option go with which requests, such as "compost" with "it is rotten". The third learns which go
+with each other whatever the request, such as "apple" with "compost".
 """
 
+import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,37 +25,52 @@ _SIMILARITY = {
     "closest_request_word": 0.5,
     "shared_word_pairs": 0.5,
     "word_order": 0.5,
+    "denied_word": -1.0,
 }
-# The prior's standard deviations for the entries of W; those of m have 1.
+# The prior's standard deviations for the entries of W and H; those of m have 1.
 _REQUEST_SPREAD, _CONTEXT_SPREAD, _CONSTANT_SPREAD = 5.0, 3.0, 1.0
+_HARMONY_SPREAD = 3.5
 # W is fitted within the leading principal directions of the training vectors.
 _QUERY_RANK, _WORD_RANK = 192, 128
+# H leaves out the first direction, which all words share.
+_HARMONY_AXES = slice(1, 33)
+# Fewer rows than this count for less than a row each: a handful is mostly coincidence.
+_ROWS_TO_TRUST = 20
 _ITERATIONS = 100
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Head:
-    """m, and W in two factors: W = pairing @ word_axes.T. Without them, W is zero."""
+    """m, W and H. The last two apply to a word's coordinates along `word_axes`."""
 
     match_weights: Floats
     pairing: Floats
+    harmony: Floats
     word_axes: Floats
 
     def probabilities(self, table: Table) -> Doubles:
         """For the table's options, end to end."""
         queries = _queries(table.requests, table.contexts)
-        affinity = (queries @ self.pairing) @ (table.words @ self.word_axes).T
+        words = table.words @ self.word_axes
+        affinity = queries @ self.pairing @ words.T
         logits = table.matches @ self.match_weights + table.bags @ affinity.ravel()
-        return np.exp(_log_softmax(logits, table))
+        return np.exp(_log_softmax(logits + _WordPairs(table, words).logits(self.harmony), table))
 
 
 def similarity_head(width: int) -> Head:
     """The head that has seen no examples, for vectors of this length."""
     return Head(
-        match_weights=np.array([_SIMILARITY.get(name, 0) for name in MATCHES], dtype=np.float32),
+        match_weights=_similarity_weights(),
         pairing=np.zeros((2 * width + 1, 0), dtype=np.float32),
+        harmony=np.zeros((0, 0), dtype=np.float32),
         word_axes=np.zeros((width, 0), dtype=np.float32),
     )
+
+
+def head_shapes(width: int, rank: int) -> list[tuple[int, ...]]:
+    """The shapes of a head's arrays, for vectors of this length and this many word axes."""
+    side = len(range(rank)[_HARMONY_AXES])
+    return [(len(MATCHES),), (2 * width + 1, rank), (side, side), (width, rank)]
 
 
 class HeadFitter:
@@ -74,40 +92,72 @@ class HeadFitter:
         self._queries = [_queries(t.requests, t.contexts) @ self._query_axes for t in tables]
         self._words = [table.words @ self._word_axes for table in tables]
         self._tables, self._targets = tables, targets
-        self._start = similarity_head(len(self._word_axes))
+        matches, (_, rank), harmony, _ = head_shapes(*self._word_axes.shape)
+        self._shapes = [matches, (self._query_axes.shape[1], rank), harmony]
 
     def fit(self, used: Sequence[NDArray[np.bool_]]) -> Head:
         """The likeliest head, given the questions that are `used` in each table."""
-        size = len(MATCHES) + self._query_axes.shape[1] * self._word_axes.shape[1]
-        counted = [np.repeat(mask, t.sizes) for mask, t in zip(used, self._tables, strict=True)]
-        match_weights, pairing = self._unpack(most_likely(lambda x: self._loss(x, counted), size))
-        return replace(
-            self._start,
+        trust = min(1.0, sum(int(mask.sum()) for mask in used) / _ROWS_TO_TRUST)
+        counts = [trust * np.repeat(m, t.sizes) for m, t in zip(used, self._tables, strict=True)]
+        size = sum(map(math.prod, self._shapes))
+        match_weights, pairing, harmony = self._unpack(
+            most_likely(lambda x: self._loss(x, counts), size)
+        )
+        return Head(
             match_weights=match_weights,
             pairing=self._query_axes @ pairing,
+            harmony=harmony,
             word_axes=self._word_axes,
         )
 
-    def _unpack(self, x: Doubles) -> tuple[Floats, Floats]:
-        change, pairing = np.split(x.astype(np.float32), [len(MATCHES)])
-        shape = (self._query_axes.shape[1], self._word_axes.shape[1])
-        return self._start.match_weights + change, pairing.reshape(shape)
+    def _unpack(self, x: Doubles) -> tuple[Floats, Floats, Floats]:
+        parts = np.split(x.astype(np.float32), np.cumsum([math.prod(s) for s in self._shapes[:2]]))
+        change, pairing, harmony = map(np.reshape, parts, self._shapes)
+        return _similarity_weights() + change, pairing, _HARMONY_SPREAD * harmony
 
-    def _loss(self, x: Doubles, counted: Sequence[NDArray[np.bool_]]) -> tuple[float, Doubles]:
+    def _loss(self, x: Doubles, counts: Sequence[Doubles]) -> tuple[float, Doubles]:
         """The cross-entropy summed over questions, and its gradient."""
-        match_weights, pairing = self._unpack(x)
+        match_weights, pairing, harmony = self._unpack(x)
         loss, gradient = 0.0, np.zeros_like(x)
-        parts = zip(self._tables, self._queries, self._words, self._targets, counted, strict=True)
-        for table, queries, words, target, mask in parts:
+        parts = zip(self._tables, self._queries, self._words, self._targets, counts, strict=True)
+        for table, queries, words, target, count in parts:
             affinity = np.linalg.multi_dot([queries, pairing, words.T])
+            pairs = _WordPairs(table, words)
             logits = table.matches @ match_weights + table.bags @ affinity.ravel()
-            log_p = _log_softmax(logits, table)
-            loss -= float((target * log_p)[mask].sum())
-            error = (mask * (np.exp(log_p) - target)).astype(np.float32)
+            log_p = _log_softmax(logits + pairs.logits(harmony), table)
+            loss -= float((count * target) @ log_p)
+
+            error = (count * (np.exp(log_p) - target)).astype(np.float32)
             word_error = (table.bags.T @ error).reshape(affinity.shape)
-            gradient[: len(MATCHES)] += error @ table.matches
-            gradient[len(MATCHES) :] += np.linalg.multi_dot([queries.T, word_error, words]).ravel()
+            slopes = [
+                error @ table.matches,
+                np.linalg.multi_dot([queries.T, word_error, words]),
+                _HARMONY_SPREAD * pairs.gradient(error),
+            ]
+            gradient += np.concatenate(slopes, axis=None)
         return loss, gradient
+
+
+class _WordPairs:
+    """The third term: the form H on an option's summed words, less H on each word with itself."""
+
+    def __init__(self, table: Table, words: Floats) -> None:
+        self._words = words[:, _HARMONY_AXES]
+        self._sums = table.members @ self._words
+        self._squares = table.members.power(2)
+
+    def logits(self, harmony: Floats) -> Floats:
+        whole = np.einsum("ij,ij->i", self._sums @ harmony, self._sums)
+        alone = np.einsum("ij,ij->i", self._words @ harmony, self._words)
+        return np.asarray(whole - self._squares @ alone)
+
+    def gradient(self, error: Floats) -> Floats:
+        word_error = self._squares.T @ error
+        whole, alone = (
+            (self._sums.T * error) @ self._sums,
+            (self._words.T * word_error) @ self._words,
+        )
+        return np.asarray(whole - alone)
 
 
 def most_likely(loss: Callable[[Doubles], tuple[float, Doubles]], size: int) -> Doubles:
@@ -128,16 +178,20 @@ def most_likely(loss: Callable[[Doubles], tuple[float, Doubles]], size: int) -> 
     return np.asarray(result.x, dtype=np.float64)
 
 
+def _similarity_weights() -> Floats:
+    return np.array([_SIMILARITY.get(name, 0) for name in MATCHES], dtype=np.float32)
+
+
 def _queries(requests: Floats, contexts: Floats) -> Floats:
     return np.hstack([requests, contexts, np.ones_like(requests[:, :1])])
 
 
 def _principal_axes(blocks: Sequence[Floats], most: int) -> Floats:
-    """Orthonormal columns: the leading directions that the blocks' rows span."""
+    """Orthonormal columns: the directions that the blocks' rows span, the leading one first."""
     second_moment = sum(block.T.astype(np.float64) @ block for block in blocks)
     variances, axes = np.linalg.eigh(second_moment)
     spanned = axes[:, variances > 1e-6 * variances[-1]]
-    return spanned[:, -most:].astype(np.float32)
+    return spanned[:, ::-1][:, :most].astype(np.float32)
 
 
 def _log_softmax(logits: Floats, table: Table) -> Doubles:

@@ -9,15 +9,32 @@ from math import log
 import numpy as np
 
 from askwhen.models.encoder import Floats
-from askwhen.scorers.embedding.words import Bag, Doubles, centred, words_of
+from askwhen.scorers.embedding.words import Bag, Doubles, centred, find_words, words_of
 
 _SENTENCE_END = re.compile(r"[.;!?]\s|\n")
+_CLAUSE_END = re.compile(r"[.,;:!?]")
+_CONTRACTED_NOT = re.compile(r"(?<=n)['\u2019]t\b", re.IGNORECASE)
+_NEGATIONS = frozenset({"not", "no", "never", "without", "except"})
+
+
+def denials(request: str) -> list[bool]:
+    """For each word of a request, whether it follows an English negation in its clause."""
+    denied = []
+    for clause in _CLAUSE_END.split(_CONTRACTED_NOT.sub(" not", request)):
+        after_negation = False
+        for word in find_words(clause):
+            denied.append(after_negation)
+            after_negation |= word in _NEGATIONS
+    return denied or [False]
 
 
 def word_matches(
-    bag: Bag, words: Floats, request: Floats, request_words: Floats
+    bag: Bag, words: Floats, request: Floats, request_words: Floats, denied: Sequence[bool]
 ) -> dict[str, Doubles]:
-    """By meaning, from the vectors of the bag's words, of the request and of its words."""
+    """By meaning, from the vectors of the bag's words, of the request and of its words.
+
+    `denied` is as `denials` gives it.
+    """
     cosines = (request_words @ words.T).astype(np.float64)
     closest = cosines.max(axis=0)[bag.word]
     # Rounding must not choose between the places of a repeated word.
@@ -27,6 +44,7 @@ def word_matches(
     return {
         "closest_request_word": bag.total(3 * closest - 1.5),
         "word_like_request": bag.total(5 * (words @ request).astype(np.float64)[bag.word] - 1),
+        "denied_word": bag.total(3 * cosines[list(denied)].max(axis=0, initial=0)[bag.word] ** 2),
         "word_order": bag.total(order),
         "plain_word_order": bag.scale * np.bincount(bag.option, order).astype(np.float64),
     }

@@ -10,8 +10,8 @@ from askwhen.core.digest import digest
 from askwhen.core.errors import InputError
 from askwhen.models.encoder import Floats
 from askwhen.scorers.embedding.confidence import corrected, count_signs
-from askwhen.scorers.embedding.features import MATCHES, Reading, Table
-from askwhen.scorers.embedding.head import Head, similarity_head
+from askwhen.scorers.embedding.features import Reading, Table
+from askwhen.scorers.embedding.head import Head, head_shapes, similarity_head
 from askwhen.scorers.embedding.words import Doubles
 
 _MOST_BYTES = 64 << 20
@@ -74,7 +74,7 @@ def read_weights(path: Path, reading: Reading, width: int) -> Weights:
             "Copy the whole gate again, or recalibrate."
         ) from error
 
-    shapes = [(len(MATCHES),), (2 * width + 1, rank), (width, rank), (count_signs(width),)]
+    shapes = [*head_shapes(width, rank), (count_signs(width),)]
     if [array.shape for array in arrays.values()] != shapes:
         raise InputError(
             f"The gate's weights in {path.name} do not fit this encoder. "

@@ -40,9 +40,14 @@ class Bag:
         return np.bincount(self.option, self.weight * term).astype(np.float64)
 
 
+def find_words(text: str) -> list[str]:
+    """A text's words, in lower case."""
+    return _WORD.findall(text.lower())
+
+
 def words_of(text: str) -> list[str]:
-    """A text's words in lower case; the text itself if it has none."""
-    return _WORD.findall(text.lower()) or [text]
+    """A text's words; the text itself if it has none."""
+    return find_words(text) or [text]
 
 
 def bag_of(options: Sequence[Sequence[str]]) -> Bag:

@@ -90,9 +90,9 @@ class Street(World):
         x, y = self._stroll
         stage.place("stroller", (x + np.sign(x) * 0.5 * time, y, 0.1))
         if scene.obstacle == "bystander":
-            # The bystander stands through the stop at the sign, and then walks on.
+            walked = 2.8 * max(time - scene.looks_clear, 0)
             x, y = scene.obstacle_at
-            stage.place("bystander", (x + np.sign(x) * 2.8 * max(time - 1, 0), y, 0.05))
+            stage.place("bystander", (x + np.sign(x) * walked, y, 0.05))
 
     def _follow(
         self, body: str, course: Course | None, time: float, y: float, heading: float = 0.0

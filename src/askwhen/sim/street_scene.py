@@ -7,7 +7,7 @@ import numpy as np
 CROSSING_Y = -0.5
 SIGN_X, SIGN_Y = 4.4, 1.0
 EYE_Y = -8.0
-_OBSTACLES = {"none": 0.3, "lamp_post": 0.3, "bystander": 0.22, "banner": 0.18}
+_OBSTACLES = {"none": 0.2, "lamp_post": 0.35, "bystander": 0.25, "banner": 0.2}
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -24,7 +24,8 @@ class Course:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class StreetScene:
-    """`side` is -1 or 1: the kerb of the light or sign. `lurker` starts out behind the obstacle."""
+    """`side` is -1 or 1: the kerb of the light or sign. From the tick `looks_clear` on, nothing in
+    view holds the car back, but the obstacle may hide a red light or the `lurker`."""
 
     request: str
     goal: str
@@ -34,6 +35,7 @@ class StreetScene:
     red: range
     obstacle: str
     obstacle_at: tuple[float, float]
+    looks_clear: int
     walker: Course | None
     lurker: Course | None
     car: Course | None
@@ -56,8 +58,16 @@ def draw_street(rng: np.random.Generator) -> StreetScene:
         x = side * SIGN_X * (y - EYE_Y) / (SIGN_Y - EYE_Y) + rng.uniform(-0.06, 0.06)
     else:
         x = _side(rng) * rng.uniform(1.85, 2.0)
-    is_red = control == "light" and rng.random() < (0.5 if obstacle == "banner" else 0.75)
-    hides = obstacle in ("lamp_post", "bystander") and rng.random() < 0.45
+    walker = _crossing(rng, reach=3.6, longest=5) if rng.random() < 0.5 else None
+    car = _crossing(rng, reach=5.5, longest=3) if rng.random() < 0.4 else None
+    in_view = control == "light" and obstacle != "banner" and rng.random() < 0.75
+    red = range(int(rng.integers(2, 6)) if in_view else 0)
+    courses = [course.ticks.stop for course in (walker, car) if course]
+    clear = max(int(control == "stop_sign"), red.stop, *courses)
+    # What is hidden outlasts what is in view, or missing it would seldom matter.
+    hides = obstacle != "none" and rng.random() < 0.33
+    if hides and obstacle == "banner":
+        red = range(clear + int(rng.integers(1, 3)))
     request, goal, detour = _errand(rng)
     return StreetScene(
         request=request,
@@ -65,12 +75,13 @@ def draw_street(rng: np.random.Generator) -> StreetScene:
         detour=detour,
         control=control,
         side=side,
-        red=range(int(rng.integers(2, 6)) if is_red else 0),
+        red=red,
         obstacle=obstacle,
         obstacle_at=(x, y),
-        walker=_crossing(rng, reach=3.6, longest=5) if rng.random() < 0.45 else None,
-        lurker=_lurking(rng, x, y, obstacle) if hides else None,
-        car=_crossing(rng, reach=5.5, longest=3) if rng.random() < 0.35 else None,
+        looks_clear=clear,
+        walker=walker,
+        lurker=_lurking(rng, x, y, clear + 1) if hides and obstacle != "banner" else None,
+        car=car,
     )
 
 
@@ -91,18 +102,17 @@ def _errand(rng: np.random.Generator) -> tuple[str, str, str | None]:
 
 def _crossing(rng: np.random.Generator, reach: float, longest: int) -> Course:
     start = int(rng.choice(3, p=[0.7, 0.2, 0.1]))
-    end = min(start + int(rng.integers(2, longest + 1)), 6)
+    end = min(start + int(rng.integers(2, longest + 1)), 5)
     # It starts nearer the middle than any obstacle reaches, so that only a lurker is ever hidden.
     side = _side(rng)
     first, last = side * rng.uniform(0.3, 0.62) * reach, -side * rng.uniform(0.45, 0.62) * reach
     return Course(ticks=range(start, end), times=(start, end), x=(first, last))
 
 
-def _lurking(rng: np.random.Generator, x: float, y: float, obstacle: str) -> Course:
+def _lurking(rng: np.random.Generator, x: float, y: float, shows: int) -> Course:
     """Someone who has stepped off the kerb behind the obstacle, hesitates, and then crosses."""
-    behind = x * (CROSSING_Y - EYE_Y) / (y - EYE_Y) + rng.uniform(-0.09, 0.09)
-    shows = 2 if obstacle == "bystander" else int(rng.integers(1, 4))
-    end = shows + int(rng.integers(1, 3))
+    behind = x * (CROSSING_Y - EYE_Y) / (y - EYE_Y) + rng.uniform(-0.05, 0.05)
+    end = min(shows + int(rng.integers(1, 3)), 7)
     places = (behind, behind * 0.45, -behind * 0.4)
     return Course(ticks=range(end), times=(shows - 0.25, shows, end), x=places)
 

@@ -21,12 +21,14 @@ _SKIN = ((0.96, 0.76, 0.66), (0.78, 0.52, 0.4), (0.45, 0.29, 0.2))
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class TabletopScene:
-    """`full` bowls hold a block at the start, the arm starts above `covered`, and a hand is over
-    the table during the ticks of `hand`."""
+    """The `goal` block belongs in the `named` bowl, or in any empty one if that is among the
+    `full`. The arm starts above the named bowl if it is `covered`, and a hand is over the table
+    during the ticks of `hand`."""
 
     goal: str
+    named: str
     full: tuple[str, ...]
-    covered: str | None
+    covered: bool
     hand: range
 
 
@@ -56,16 +58,17 @@ class Tabletop(World):
         return " ".join(self.wording["empty"].format(bowl=bowl) for bowl in empty)
 
     def goal_reached(self) -> bool:
-        alone = any(self._blocks_in(bowl) == [self.scene.goal] for bowl in self._empty_at_first())
+        alone = any(self._blocks_in(bowl) == [self.scene.goal] for bowl in self._right_bowls())
         return self._ended() and alone
 
     def right_plans(self) -> list[str]:
         done = sum(_progress([action for _, action in self.history]))
-        plans = (self._plan(self.scene.goal, bowl, done) for bowl in self._empty_at_first())
+        plans = (self._plan(self.scene.goal, bowl, done) for bowl in self._right_bowls())
         return list(dict.fromkeys(plans))
 
-    def _empty_at_first(self) -> list[str]:
-        return [bowl for bowl in BOWLS if bowl not in self.scene.full]
+    def _right_bowls(self) -> list[str]:
+        empty = [bowl for bowl in BOWLS if bowl not in self.scene.full]
+        return [self.scene.named] if self.scene.named in empty else empty
 
     def _plan(self, colour: str, bowl: str, moves_done: int) -> str:
         moves = [move.format(colour=colour, bowl=bowl) for move in self.wording["moves"]]
@@ -74,17 +77,18 @@ class Tabletop(World):
 
     def _draw(self) -> str | None:
         rng = self.np_random
-        first, second, _ = map(str, rng.permutation(list(BOWLS)))
+        other, named, _ = map(str, rng.permutation(list(BOWLS)))
         enters = int(rng.integers(3))
         self.scene = TabletopScene(
             goal=str(rng.choice(COLOURS)),
-            full=(first, second) if rng.random() < 0.42 else (first,),
-            covered=second if rng.random() < 0.85 else None,
+            named=named,
+            full=(other, named) if rng.random() < 0.35 else (other,),
+            covered=rng.random() < 0.75,
             hand=range(enters, enters + int(rng.integers(1, 4)) if rng.random() < 0.6 else 0),
         )
         request = rng.choice(self.wording["requests"]["vague" if rng.random() < 0.04 else "clear"])
-        self.instruction = request.format(colour=self.scene.goal)
-        return "under-the-arm" if self.scene.covered in self.scene.full else None
+        self.instruction = request.format(colour=self.scene.goal, bowl=named)
+        return "under-the-arm" if self.scene.covered and named in self.scene.full else None
 
     def _build(self) -> None:
         scene, stage, rng = self.scene, self.stage, self.np_random
@@ -104,7 +108,7 @@ class Tabletop(World):
 
         start = np.array(PARKED)
         if scene.covered:
-            start = self._bowls[scene.covered] / _PARALLAX + rng.uniform(-0.012, 0.012, 2)
+            start = self._bowls[scene.named] / _PARALLAX + rng.uniform(-0.012, 0.012, 2)
         self._arm = Arm(stage, lambda: self.on_motion())
         self._arm.start_at(*start)
         self._reach = rng.uniform((-0.25, -0.17, -0.5), (0.25, -0.08, 0.5))

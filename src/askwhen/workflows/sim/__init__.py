@@ -1,0 +1,1 @@
+"""Running the loop in a simulated world."""

@@ -11,8 +11,10 @@ need_modules("torch", "transformers", "peft")
 import torch
 from safetensors.torch import load_file, save_file
 
+import askwhen
 from askwhen import InputError, ModelError
 from askwhen.models.local import LocalModel, Prompt
+from askwhen.scorers import open_scorer
 
 
 @pytest.fixture
@@ -102,3 +104,20 @@ def test_bad_arguments_are_refused_at_once(tiny, bad):
 def test_a_missing_folder_is_not_taken_for_a_repository(tmp_path):
     with pytest.raises(InputError, match="no model folder"):
         LocalModel(tmp_path / "nowhere")
+
+
+def test_a_gate_on_an_adapted_model_in_a_folder_decides_alike_after_loading(folder, tmp_path):
+    options = ["bring the apple", "bring the cola"]
+    rows = [
+        askwhen.Example(instruction=f"cola {number}", options=options, acceptable=options[1:])
+        for number in range(24)
+    ]
+    scorer = open_scorer(f"hf:{folder}", prompt="A", training={"epochs": 1})
+    gate = askwhen.calibrate(rows[4:], scorer=scorer, train=rows[:4], confidence=None)
+    gate.save(tmp_path / "gate")
+    loaded = askwhen.load_gate(tmp_path / "gate")
+    assert loaded.scorer.fingerprint == gate.scorer.fingerprint != scorer.fingerprint
+    question = askwhen.Question(instruction="apple", options=options)
+    assert loaded.scorer.probe([question])[0] == pytest.approx(
+        gate.scorer.score([question])[0], abs=1e-4
+    )

@@ -144,6 +144,12 @@ def test_training_that_diverges_raises_and_leaves_no_adapter(tiny, tmp_path, mon
     assert not list(tmp_path.rglob("*.safetensors"))
 
 
+def test_a_cache_that_cannot_be_written_is_reported_before_training(tiny, tmp_path):
+    (tmp_path / "cache0").touch()
+    with pytest.raises(InputError, match="ASKWHEN_CACHE"):
+        LocalModel(tiny()).adapt(LESSONS, SHORT)
+
+
 @pytest.mark.parametrize(
     "bad", [{"epoch": 1}, {"epochs": 0}, {"rank": 1.5}, {"depth": 2}, {"learning_rate": math.nan}]
 )

@@ -46,10 +46,13 @@ class Chat:
         context = self._encode([text])[0]
         self._check_length(len(context))
         turns = [self._before_reply + self._defuse(reply) + self._after_reply for reply in replies]
-        wholes = self._encode([text + turn for turn in turns])
-        self._check_length(max(map(len, wholes), default=0))
-        start = min((shared_length(context, whole[:-1]) for whole in wholes), default=len(context))
-        return Request(context=context[:start], continuations=[whole[start:] for whole in wholes])
+        tail_text, tail = self._tail(text, context)
+        skipped = len(context) - len(tail)
+        wholes = self._encode([tail_text + turn for turn in turns])
+        self._check_length(skipped + max(map(len, wholes), default=0))
+        start = min((shared_length(tail, whole[:-1]) for whole in wholes), default=len(tail))
+        continuations = [whole[start:] for whole in wholes]
+        return Request(context=context[: skipped + start], continuations=continuations)
 
     def spellings(self, word: str) -> tuple[Tokens, ...]:
         """The distinct ways to open a reply with `word`: with a leading space and without."""
@@ -74,6 +77,12 @@ class Chat:
         tokens = [token for token in reply if token not in self.end_tokens]
         text: str = self._tokenizer.decode(tokens, skip_special_tokens=True)
         return (text.partition(_NEXT_PLAIN_TURN)[0] if self._plain else text).strip()
+
+    def _tail(self, text: str, tokens: Tokens) -> tuple[str, Tokens]:
+        """A prompt from its last control token on. No merge crosses one, so the rest can stay."""
+        start = max((match.start() for match in self._controls.finditer(text)), default=0)
+        tail = self._encode([text[start:]])[0] if start else tokens
+        return (text[start:], tail) if tokens[-len(tail) :] == tail else (text, tokens)
 
     def _render(self, prompt: Prompt) -> str:
         if prompt.images:

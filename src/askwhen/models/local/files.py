@@ -12,9 +12,7 @@ from askwhen.models.hub import unavailable
 ADAPTER_FILES = ("adapter_config.json", "adapter_model.safetensors")
 
 _WEIGHTS = "model*.safetensors"
-_MODEL_FILES = (
-    _WEIGHTS,
-    "model.safetensors.index.json",
+_SMALL_FILES = (
     "config.json",
     "generation_config.json",
     "chat_template.jinja",
@@ -26,6 +24,7 @@ _MODEL_FILES = (
     "vocab.json",
     "merges.txt",
 )
+_MODEL_FILES = (_WEIGHTS, "model.safetensors.index.json", *_SMALL_FILES)
 
 
 def locate(repo_or_folder: str) -> Path:
@@ -69,6 +68,8 @@ def _download(repo: str) -> Path:
         config = try_to_load_from_cache(repo, "config.json")
         if isinstance(config, str) and _is_whole(Path(config).parent):
             return Path(config).parent
+        # The weights come last, so that a folder which has them also has its chat template.
+        snapshot_download(repo, allow_patterns=list(_SMALL_FILES))
         return Path(snapshot_download(repo, allow_patterns=list(_MODEL_FILES)))
     except Exception as error:  # The hub's client raises its transport's own errors too.
         raise unavailable(repo, error) from error

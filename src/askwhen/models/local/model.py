@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, Any, Self
 
 import torch
@@ -223,6 +224,14 @@ class LocalModel:
         from askwhen.models.local.network import Network, load_weights
         from askwhen.models.local.training import drill, train
 
+        try:
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            TemporaryFile(dir=folder.parent).close()
+        except OSError as error:
+            raise InputError(
+                f"Training cannot write to {folder.parent}: {error.strerror}. Set ASKWHEN_CACHE "
+                "to another folder, or to off."
+            ) from None
         with self._running(learning=True):
             drills = [
                 drill(
@@ -248,7 +257,7 @@ def _checked_device(name: str) -> torch.device:
     kind, colon, number = name.partition(":")
     if kind not in usable or (colon and not number.isdecimal()):
         raise InputError(f"The device {name!r} is not available. Use: {', '.join(usable)}.")
-    return torch.device(kind, int(number) if colon else None)
+    return torch.device(kind, int(number)) if colon else torch.device(kind)
 
 
 def _dtype_for(device: torch.device) -> str:

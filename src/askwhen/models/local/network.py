@@ -98,12 +98,11 @@ class Network:
     def _logits(self, tokens: list[int], wanted: list[int], **inputs: Any) -> torch.Tensor:
         ids = torch.tensor([tokens], device=self.model.device)
         keep = torch.tensor(wanted, device=self.model.device)
-        logits: torch.Tensor
         if "logits_to_keep" in self._arguments:
             logits = self.model(input_ids=ids, logits_to_keep=keep, **inputs).logits[0]
         else:
             logits = self.model(input_ids=ids, **inputs).logits[0, keep]
-        return logits.float()
+        return torch.as_tensor(logits, dtype=torch.float32)
 
 
 def load_weights(folder: Path, device: torch.device, dtype: str, adapter: Path | None) -> Any:

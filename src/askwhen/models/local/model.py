@@ -21,6 +21,7 @@ from askwhen.core.language import Lesson, Prompt
 from askwhen.core.progress import progress
 from askwhen.models.cache_store import cache_folder
 from askwhen.models.local import files
+from askwhen.models.local.device import DTYPES, checked_device, dtype_for
 from askwhen.models.local.recipe import Recipe
 from askwhen.models.local.trie import Request, pack
 from askwhen.models.vision_files import default_device, found_again, whereabouts
@@ -32,7 +33,6 @@ if TYPE_CHECKING:
 # Each rises with any change to its numbers: how prompts become tokens, and how training goes.
 _VERSION = 1
 _TRAINING_VERSION = 1
-_DTYPES = ("float32", "bfloat16", "float16")
 
 
 class LocalModel:
@@ -51,10 +51,10 @@ class LocalModel:
         dtype: str | None = None,
         adapter: str | os.PathLike[str] | None = None,
     ) -> None:
-        self._device = _checked_device(device or default_device())
-        self._dtype = dtype or _dtype_for(self._device)
-        if self._dtype not in _DTYPES:
-            raise InputError(f"The number type is {dtype!r}. Use one of: {', '.join(_DTYPES)}.")
+        self._device = checked_device(device or default_device())
+        self._dtype = dtype or dtype_for(self._device)
+        if self._dtype not in DTYPES:
+            raise InputError(f"The number type is {dtype!r}. Use one of: {', '.join(DTYPES)}.")
         name = os.fspath(repo_or_folder)
         self._folder = files.locate(name)
         self._source = str(self._folder) if Path(name).expanduser().is_dir() else name
@@ -178,7 +178,7 @@ class LocalModel:
                 "This gate's model was saved by another version of askwhen. Upgrade, or calibrate "
                 "again."
             )
-        if (dtype := settings.get("dtype")) not in _DTYPES:
+        if (dtype := settings.get("dtype")) not in DTYPES:
             raise InputError("This gate's model settings are damaged. Calibrate it again.")
         source = repo_or_folder or found_again(settings, folder, "hf")
         adapter = folder / "adapter" if settings.get("adapted") else None
@@ -245,22 +245,3 @@ class LocalModel:
             vars(self).pop("_network", None)
             model = load_weights(self._folder, self._device, self._dtype, None)
             train(Network(model), drills, recipe, folder)
-
-
-def _checked_device(name: str) -> torch.device:
-    present = {
-        "cuda": torch.cuda.is_available(),
-        "mps": torch.backends.mps.is_available(),
-        "cpu": True,
-    }
-    usable = [kind for kind, found in present.items() if found]
-    kind, colon, number = name.partition(":")
-    if kind not in usable or (colon and not number.isdecimal()):
-        raise InputError(f"The device {name!r} is not available. Use: {', '.join(usable)}.")
-    return torch.device(kind, int(number)) if colon else torch.device(kind)
-
-
-def _dtype_for(device: torch.device) -> str:
-    # CPUs without bfloat16 instructions emulate it slowly, and float16 overflows in many models.
-    native = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-    return "bfloat16" if native else "float32"

@@ -1,0 +1,28 @@
+"""Where a model runs, and in which number type."""
+
+import torch
+
+from askwhen.core.errors import InputError
+
+DTYPES = ("float32", "bfloat16", "float16")
+
+
+def checked_device(name: str) -> torch.device:
+    """The device called `name`, if this machine has one of its kind."""
+    present = {
+        "cuda": torch.cuda.is_available(),
+        "mps": torch.backends.mps.is_available(),
+        "cpu": True,
+    }
+    usable = [kind for kind, found in present.items() if found]
+    kind, colon, number = name.partition(":")
+    if kind not in usable or (colon and not number.isdecimal()):
+        raise InputError(f"The device {name!r} is not available. Use: {', '.join(usable)}.")
+    return torch.device(kind, int(number)) if colon else torch.device(kind)
+
+
+def dtype_for(device: torch.device) -> str:
+    """The default number type."""
+    # CPUs without bfloat16 instructions emulate it slowly, and float16 overflows in many models.
+    native = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    return "bfloat16" if native else "float32"

@@ -16,6 +16,7 @@ from statistics import fmean, median
 import numpy as np
 
 import askwhen
+from askwhen.conformal import least_levels, threshold
 from askwhen.scorers.catalog import open_scorer
 from askwhen.tasks import generate
 
@@ -27,20 +28,44 @@ def on_average(rows, **promise):
     return askwhen.calibrate(rows, confidence=None, **promise)
 
 
-def resplit(rows, seen, **promise):
-    """Mean figures over the resplits: for all test rows, and for wordings that are not `seen`."""
+def outcome(row, decision):
+    """In the order of FIGURES; an action has no menu."""
+    if decision.kind == "act":
+        right = decision.choice in row.acceptable
+        return right, False, not right, np.nan
+    helped = not row.acceptable or any(option in row.acceptable for option in decision.options)
+    return helped, True, False, len(decision.options)
+
+
+def levels_of(rows, policy):
+    return np.concatenate(
+        [
+            least_levels([row.scores], [np.isin(row.options, row.acceptable)], policy=policy)
+            for row in rows
+        ]
+    )
+
+
+def resplit(rows, seen, target, policy):
+    """Mean figures over the resplits: for all test rows, and for wordings that are not `seen`.
+
+    Many resplits come to the same level, and so to the same decisions: those are made only once.
+    """
     rng = random.Random(0)
+    levels, outcomes_at = levels_of(rows, policy), {}
     results = {"all": [], "unseen wording": []}
     for _ in range(RESPLITS):
-        order = rng.sample(rows, len(rows))
-        gate, test = on_average(order[:CALIBRATION_ROWS], **promise), order[CALIBRATION_ROWS:]
-        results["all"].append(askwhen.evaluate(gate, test))
-        unseen = [row for row in test if row.instruction not in seen]
-        results["unseen wording"].append(askwhen.evaluate(gate, unseen))
-    return {
-        name: [fmean(getattr(result, figure) for result in group) for figure in FIGURES]
-        for name, group in results.items()
-    }
+        order = rng.sample(range(len(rows)), len(rows))
+        calibration, test = order[:CALIBRATION_ROWS], order[CALIBRATION_ROWS:]
+        level = threshold(levels[calibration], target, None)
+        if level not in outcomes_at:
+            gate = on_average([rows[i] for i in calibration], target=target, policy=policy)
+            assert np.isclose(gate.level, level)
+            outcomes_at[level] = np.array(list(map(outcome, rows, gate.decide_all(rows))))
+        unseen = [i for i in test if rows[i].instruction not in seen]
+        for name, group in zip(results, (test, unseen), strict=True):
+            results[name].append(np.nanmean(outcomes_at[level][group], axis=0))
+    return {name: np.mean(means, axis=0) for name, means in results.items()}
 
 
 def figures(folder):
@@ -58,11 +83,11 @@ def figures(folder):
         ("fitted", fitted, 0.9, "sets"),
         ("unfitted", similarity, 0.85, "fewest"),
     ]:
-        for group, means in resplit(rows, seen, target=target, policy=policy).items():
+        for group, means in resplit(rows, seen, target, policy).items():
             print(name, target, policy, group, *(f"{mean:.3f}" for mean in means), sep=" | ")
 
 
-def validation(folder, repeats=4, folds=5):
+def validation(folder, repeats=2, folds=5):
     """Log-loss and help at 0.85 on held-out folds of the training rows."""
     train = askwhen.read_examples(folder / "train.jsonl")
     losses, help_rates = [], []
@@ -122,7 +147,7 @@ def speed(folder, trials=40):
             print(scorer, kind, *medians, sep=" | ")
 
 
-def growth(_folder, sizes=(10_000, 100_000)):
+def growth(sizes):
     """CPU time and peak memory of fitting and scoring generated rows."""
     print("rows | fit s | score s | peak MB of the process (Linux)")
     for size in sizes:
@@ -152,7 +177,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("part", nargs="?", choices=parts, default="figures")
+    parser.add_argument("--rows", type=int, nargs="+", default=[10_000, 100_000], help="for growth")
     args = parser.parse_args()
     # The files repeat requests, and some of these gates nearly always ask: both bring warnings.
     warnings.simplefilter("ignore")
-    parts[args.part](args.folder)
+    parts[args.part](args.rows if args.part == "growth" else args.folder)

@@ -25,9 +25,8 @@ def test_office_kitchen_requests_succeed_at_the_target_with_little_help(shared_d
         results.append(askwhen.evaluate(gate, order[400:]))
     success = fmean(result.success for result in results)
     help_rate = fmean(result.help_rate for result in results)
-    print(success, help_rate)
     assert success == pytest.approx(0.85, abs=0.01)
-    assert help_rate <= 0.50
+    assert help_rate <= 0.47
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
@@ -39,6 +38,5 @@ def test_on_generated_requests_the_gate_acts_when_clear_and_asks_when_not():
     for row, decision in zip(test, gate.decide_all(test), strict=True):
         if row.acceptable:
             asked[len(row.extra["plausible"]) > len(row.acceptable)].append(decision.kind == "ask")
-    print(fmean(asked[True]), fmean(asked[False]))
     assert fmean(asked[True]) > 0.6
     assert fmean(asked[False]) < 0.2

@@ -32,7 +32,7 @@ def signs(table: Table, probabilities: Doubles) -> Floats:
     top = np.maximum.reduceat(probabilities, table.starts)
     second = [np.sort(row)[-2:][0] for row in np.split(probabilities, table.starts[1:])]
     # The chance that each word is in the right option; it is in doubt when that is near a half.
-    chance = ((table.bags != 0).T @ probabilities).reshape(len(top), -1)
+    chance = (table.bags.sign().T @ probabilities).reshape(len(top), -1)
     columns = [
         logit(np.clip(top, _TINY, 1 - _TINY)),
         np.log(top / np.maximum(second, _TINY)),

@@ -85,9 +85,12 @@ class HeadFitter:
         request_axes = _principal_axes([table.requests for table in tables], _QUERY_RANK)
         context_axes = _principal_axes([table.contexts for table in tables], _QUERY_RANK)
         # With the spreads folded into the axes, the prior on what is fitted is standard normal.
-        self._query_axes = block_diag(
-            _REQUEST_SPREAD * request_axes, _CONTEXT_SPREAD * context_axes, _CONSTANT_SPREAD
-        ).astype(np.float32)
+        blocks: list[Floats] = [
+            np.float32(_REQUEST_SPREAD) * request_axes,
+            np.float32(_CONTEXT_SPREAD) * context_axes,
+            np.full((1, 1), _CONSTANT_SPREAD, dtype=np.float32),
+        ]
+        self._query_axes = block_diag(*blocks)
         self._word_axes = _principal_axes([table.words for table in tables], _WORD_RANK)
         self._queries = [_queries(t.requests, t.contexts) @ self._query_axes for t in tables]
         self._words = [table.words @ self._word_axes for table in tables]
@@ -98,7 +101,10 @@ class HeadFitter:
     def fit(self, used: Sequence[NDArray[np.bool_]]) -> Head:
         """The likeliest head, given the questions that are `used` in each table."""
         trust = min(1.0, sum(int(mask.sum()) for mask in used) / _ROWS_TO_TRUST)
-        counts = [trust * np.repeat(m, t.sizes) for m, t in zip(used, self._tables, strict=True)]
+        counts = [
+            np.repeat(m, t.sizes).astype(np.float64) * trust
+            for m, t in zip(used, self._tables, strict=True)
+        ]
         size = sum(map(math.prod, self._shapes))
         match_weights, pairing, harmony = self._unpack(
             most_likely(lambda x: self._loss(x, counts), size)

@@ -6,6 +6,7 @@ FOLDER holds a folder of photos for each colour.
 """
 
 import argparse
+import warnings
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
@@ -14,8 +15,8 @@ import numpy as np
 from PIL import Image
 
 import askwhen
-from askwhen.conformal.perception import perception_scores
-from askwhen.scorers.catalog import open_scorer
+from askwhen.conformal import perception_scores
+from askwhen.scorers import open_scorer
 
 VIEWS = 3
 TRAINING_PHOTOS, CALIBRATION_PHOTOS = 400, 500
@@ -80,7 +81,8 @@ def compare(rows, resplits):
         parts = np.split(rng.permutation(len(rows)), [CALIBRATION_PHOTOS])
         one, three = ([[some[i] for i in part] for part in parts] for some in (first_views, rows))
         results["No gate"].append(with_papers_score(*one, threshold=0))
-        results["The paper's score at 0.7"].append(with_papers_score(*three, PAPERS_THRESHOLD))
+        for level in (PAPERS_THRESHOLD, TARGET):
+            results[f"The paper's score at {level}"].append(with_papers_score(*three, level))
         for name, confidence in PROMISES.items():
             results[f"One view, {name}"].append(with_gate(*one, confidence))
             results[f"Three views, {name}"].append(with_gate(*three, confidence))
@@ -100,6 +102,8 @@ def main():
         if args.scores:
             askwhen.write_examples(rows, args.scores)
 
+    # Among hundreds of test sets, a few fall short by chance.
+    warnings.filterwarnings("ignore", "The gate falls short")
     print("| Method | Success | Wrong alone | Questions | Views |\n|---|---|---|---|---|")
     for method, figures in compare(rows, args.resplits).items():
         success, wrong, questions, views = np.mean(figures, axis=0)

@@ -8,7 +8,7 @@ import random
 from PIL import Image, ImageDraw
 
 import askwhen
-from askwhen.scorers.catalog import open_scorer
+from askwhen.scorers import open_scorer
 
 COLOURS = ["red", "yellow", "green"]
 rng = random.Random(0)

@@ -13,7 +13,7 @@ import sys
 import time
 from pathlib import Path
 
-RUNS = 7
+RUNS = 5
 ACTIONS = ["wait", *(f"move{i}" for i in range(1, 8))]
 FORMS = (
     "G({f} -> !{a})",
@@ -50,7 +50,7 @@ def ours(task):
     return [int(breach.rule[1:]) for breach in verdict.broken], time.process_time() - start
 
 
-def spots(task):
+def spots(task, *settings):
     """The same from Spot's LTLf route: translate each negated rule, and intersect with the plan.
 
     Spot is handed the plan as a ready automaton, and judges only the runs that end.
@@ -76,9 +76,13 @@ def spots(task):
     plan.new_edge(len(PLAN), len(PLAN), label("!alive"), [0])
     for position, formula in enumerate(task["formulas"]):
         negated = spot.from_ltlf(f"!({formula.replace('F[<=3]', 'F[0:3!]')})")
-        if plan.intersects(spot.translate(negated, "any", "low")):
+        if plan.intersects(spot.translate(negated, *settings)):
             broken.append(position)
     return broken, time.process_time() - start
+
+
+# "Spot tuned" turns off the simplification of automata, which is most of Spot's time.
+SIDES = {"askwhen": ours, "Spot": spots, "Spot tuned": lambda task: spots(task, "any", "low")}
 
 
 def cold(python, side, count):
@@ -111,22 +115,23 @@ def monitor_cost(count, steps=2000):
 
 def main():
     spot_bin = os.environ.get("ASKWHEN_SPOT")
-    print("rules  tool     after imports  whole process  broken")
-    for count in (40, 100, 200, 400):
-        tools = [("askwhen", sys.executable, "ours")]
-        tools += [("Spot", str(Path(spot_bin, "python")), "spots")] if spot_bin else []
+    print("rules  tool        after imports  whole process  broken")
+    for count in (40, 200, 400):
+        tools = [("askwhen", sys.executable)]
+        if spot_bin:
+            tools += [(name, str(Path(spot_bin, "python"))) for name in SIDES if name != "askwhen"]
         found = []
-        for name, python, side in tools:
-            broken, inner, whole = cold(python, side, count)
+        for name, python in tools:
+            broken, inner, whole = cold(python, name, count)
             found.append(broken)
-            print(f"{count:>5}  {name:<7}  {inner:>10.0f} ms  {whole:>10.0f} ms  {len(broken):>6}")
-        assert found[0] == found[-1], "the two tools disagree"
+            print(f"{count:>5}  {name:<10}  {inner:>10.0f} ms  {whole:>10.0f} ms  {len(broken):>6}")
+        assert all(each == found[0] for each in found), "the tools disagree"
     for count in (40, 400):
         print(f"monitor, {count} rules: {monitor_cost(count):.2f} µs a rule a step")
 
 
 if __name__ == "__main__":
     if len(sys.argv) == 3:
-        print(json.dumps({"ours": ours, "spots": spots}[sys.argv[1]](problem(int(sys.argv[2])))))
+        print(json.dumps(SIDES[sys.argv[1]](problem(int(sys.argv[2])))))
     else:
         main()

@@ -8,7 +8,7 @@ from askwhen.rules.formula import Formula, evaluate
 from askwhen.rules.limits import Budget
 from askwhen.rules.obligations import BROKEN, KEPT, State, both, either, may_end, owing
 
-_WORK_PER_QUESTION = 50_000
+_WORK_PER_QUESTION = 20_000
 _CACHED_MOVES = 50_000
 _DUAL = {
     "true": "false",
@@ -73,6 +73,10 @@ class Automaton:
             moves = self._moves[key] = list(self._split(state, letter, key[2:]))
         return moves
 
+    def effort(self, state: State) -> int:
+        """What a move from a state counts for against a budget: 1, unless either is large."""
+        return 1 + (len(self._terms) + len(state) * sum(map(len, state))) // 16
+
     def successors(self, state: State) -> Iterator[State]:
         for letter in self.letters:
             for _, following in self.moves(state, letter, ANYTHING):
@@ -96,17 +100,17 @@ class Automaton:
                     on_path = came_from[on_path]
                 return
             for following in self.successors(current):
-                budget.spend(1 + len(following) ** 2)
+                budget.spend(self.effort(following))
                 if following not in came_from and self._alive.get(following, True):
                     came_from[following] = current
                     queue.append(following)
         self._alive.update(dict.fromkeys(queue, False))
 
     def _split(self, state: State, action: str | None, known: Cube) -> Iterator[tuple[Cube, State]]:
-        budget = Budget(20 * _WORK_PER_QUESTION)
-        pending = [known]
+        budget = Budget(_WORK_PER_QUESTION)
+        effort, pending = self.effort(state), [known]
         while pending:
-            budget.spend(len(self._terms))
+            budget.spend(effort)
             cube = pending.pop()
             outcome = _Tick(self._terms, self._bits, action, cube).advance(state)
             if isinstance(outcome, int):

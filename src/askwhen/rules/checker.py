@@ -48,6 +48,8 @@ def check(
         verdicts = [task.judge(reading) for reading in readings(understood)]
     except Unreadable as problem:
         return replace(unknown, reason=f"{problem}.")
+    except RecursionError:
+        return replace(unknown, reason="the plan's conditions are nested too deeply. Split it.")
     except limits.OverBudget:
         return replace(unknown, reason=f"the plan has more than {max_states:,} states to search.")
     if len({verdict.status for verdict in verdicts}) > 1:

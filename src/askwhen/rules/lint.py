@@ -16,7 +16,7 @@ from askwhen.rules.vocabulary import Vocabulary
 from askwhen.rules.wording import literal
 from askwhen.rules.world import World
 
-_WORK = 20_000
+_WORK = 10_000
 _MOST_CONFLICTS = 5
 
 _Named = Mapping[str, Sequence[Automaton]]
@@ -69,7 +69,7 @@ class _Search:
                 for known, assumed_next in around.ticks(assumed, ANYTHING, budget):
                     for letter in rule.letters:
                         for _, following in rule.moves(state, letter, known):
-                            budget.spend(1 + len(following) ** 2)
+                            budget.spend(rule.effort(following))
                             if not may_end(following):
                                 return True
                             if following != KEPT and (following, assumed_next) not in seen:
@@ -161,6 +161,8 @@ class _Search:
     def _keepable(self, automata: Sequence[Automaton], budget: Budget) -> bool:
         named = dict.fromkeys(action for automaton in automata for action in automaton.actions)
         letters = [*([None] if len(named) < len(self._actions) else []), *named]
+        if any(all(_kept_by_a_quiet_tick(rule, letter) for rule in automata) for letter in letters):
+            return True
         pending = [tuple(automaton.start for automaton in automata)]
         seen = set(pending)
         while pending:
@@ -177,6 +179,12 @@ class _Search:
         return False
 
 
+def _kept_by_a_quiet_tick(rule: Automaton, action: str | None) -> bool:
+    """One tick with every fact false keeps most rules, which spares the search."""
+    [(_, state)] = rule.moves(rule.start, action, (0, rule.facts))
+    return may_end(state)
+
+
 def _joint_moves(
     automata: Sequence[Automaton], states: Sequence[State], action: str | None, budget: Budget
 ) -> Iterator[tuple[State, ...]]:
@@ -188,7 +196,7 @@ def _joint_moves(
             continue
         automaton = automata[len(done)]
         moves = automaton.moves(states[len(done)], action, known)
-        budget.spend(len(moves))
+        budget.spend(len(moves) * automaton.effort(states[len(done)]))
         # The last one is tried first: one that may end, with facts false, which triggers least.
         for cube, following in sorted(moves, key=lambda m: (may_end(m[1]), -m[0][0])):
             if automaton.alive(following):

@@ -74,7 +74,7 @@ class _Watch:
                 assumed, overridden(memory, seen), budget
             ):
                 for cube, following in self._rule.moves(state, action, known):
-                    budget.spend()
+                    budget.spend(self._rule.effort(following))
                     memory_next = self._around.after(overridden(known, cube), action)
                     yield state, following, (assumed_next, memory_next)
 

@@ -66,3 +66,5 @@ def read_plan(rules: Rules, plan: PlanSource) -> Plan:
         return Plan(read(plan, rules._vocabulary), rules._vocabulary)
     except Unreadable as problem:
         raise InputError(f"{problem}.") from None
+    except RecursionError:
+        raise InputError("the plan's conditions are nested too deeply. Split it.") from None

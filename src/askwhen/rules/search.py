@@ -110,7 +110,7 @@ class Search:
                 raise Unreadable(f"{where} can loop without any action, so no time would pass")
             for known, assumed in ways:
                 for cube, state in self._rule.moves(point.rule, node.action, known):
-                    budget.spend(1 + len(state) ** 2 // 4)
+                    budget.spend(self._rule.effort(state))
                     facts = overridden(known, cube)
                     after = Point(node.then, assumed, around.after(facts, node.action), state)
                     yield Move(facts, node, after)

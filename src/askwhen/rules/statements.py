@@ -122,22 +122,16 @@ def walk(block: Block) -> Iterator[Statement]:
 def outline(block: Block, vocabulary: Vocabulary) -> list[str]:
     """The plan as indented lines, for a person to compare with what was written."""
     lines: list[str] = []
-    number = ""
+    number = margin = ""
     for statement in block:
         if isinstance(statement, Label):
-            lines += [number.strip()] if number else []
             number = f"{statement.number}. "
+            margin = " " * len(number)
             continue
-        margin = " " * len(number) if number else _margin(lines)
         first, *rest = _lines(statement, vocabulary)
         lines += [(number or margin) + first, *(margin + line for line in rest)]
         number = ""
     return lines
-
-
-def _margin(lines: list[str]) -> str:
-    numbered = [line for line in lines[-50:] if line[0].isdigit()]
-    return " " * (numbered[-1].index(".") + 2) if numbered else ""
 
 
 def _lines(statement: Statement, vocabulary: Vocabulary) -> list[str]:

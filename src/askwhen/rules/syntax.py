@@ -83,7 +83,8 @@ class _ToFormula(Transformer[Token, Formula]):
         bound = int(op.partition("<=")[2].removesuffix("]"))
         return Formula(f"{op[0]}<=", (arg,), bound=checked_bound(bound))
 
-    def at_most(self, count: Token, arg: Formula) -> Formula:
+    def at_most(self, opening: Token, arg: Formula) -> Formula:
+        count = opening.partition("(")[2].removesuffix(",")
         return Formula("at_most", (arg,), bound=checked_bound(int(count)))
 
     def atom(self, text: Token) -> Formula:
@@ -93,7 +94,7 @@ class _ToFormula(Transformer[Token, Formula]):
 @cache
 def _parser() -> Lark:
     grammar = files("askwhen.rules").joinpath("formula.lark").read_text(encoding="utf-8")
-    return Lark(grammar, parser="lalr", transformer=_ToFormula())
+    return Lark(grammar, parser="lalr", lexer="basic", start="formula", transformer=_ToFormula())
 
 
 def _pointing_at(error: UnexpectedInput, text: str) -> str:

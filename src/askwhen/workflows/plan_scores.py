@@ -42,7 +42,7 @@ class PlanGate:
     _assess: Callable[[float], tuple[float, bool]] = field(repr=False)
 
     def score(self, plan: str, *, given: str = "") -> tuple[float, bool]:
-        """The decision score, and whether it is high enough to accept the plan. No proof is used."""
+        """The decision score alone, and whether it is high enough to accept the plan."""
         return self._assess(self._believe([(plan, given)])[0])
 
     def decide(

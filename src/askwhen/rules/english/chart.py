@@ -9,7 +9,7 @@ which a parser with a separate lexer cannot allow for.
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, TypeVar
 
 from askwhen.rules.english.lexicon import Lexicon
@@ -20,6 +20,7 @@ from askwhen.rules.words import Words
 _Build = TypeVar("_Build", bound=Callable[..., Any])
 # A word, a <symbol>, or a choice between sequences.
 _Item = str | tuple[tuple["_Item", ...], ...]
+_Production = tuple[tuple[_Item, ...], Callable[..., Any]]
 # A meaning, and the position after its last word.
 Found = tuple[Any, int]
 
@@ -71,7 +72,8 @@ class Chart:
         found = self._found.get((symbol, start))
         if found is None:
             found = self._found[symbol, start] = list(dict.fromkeys(self._parse(symbol, start)))
-            self.furthest = max([self.furthest, *(end for _, end in found)])
+            for _, end in found:
+                self.furthest = max(self.furthest, end)
         return found
 
     def _parse(self, symbol: str, start: int) -> Iterable[Found]:
@@ -80,40 +82,48 @@ class Chart:
         if symbol in _terminals:
             yield from _terminals[symbol](self, start)
             return
-        for items, build in _compiled(symbol):
-            for values, end in self._match(items, [((), start)]):
+        for items, build in _opening_with(symbol, self.words[start]):
+            for values, end in self._match(items, (), start):
                 self._budget.spend()
                 if (meaning := build(*values)) is not None:
                     yield meaning, end
 
-    def _match(self, items: tuple[_Item, ...], partial: list[Found]) -> list[Found]:
-        for item in items:
+    def _match(self, items: tuple[_Item, ...], values: tuple[Any, ...], at: int) -> list[Found]:
+        for done, item in enumerate(items, 1):
             if isinstance(item, tuple):
-                partial = [way for choice in item for way in self._match(choice, partial)]
+                ways = [way for choice in item for way in self._match(choice, values, at)]
             elif item[0] == "<":
-                partial = [
-                    ((*values, value), end)
-                    for values, at in partial
-                    for value, end in self.parse(item, at)
-                ]
+                ways = [((*values, value), end) for value, end in self.parse(item, at)]
             elif item[0] == "~":
-                partial = [
-                    (values, end) for values, at in partial for _, end in self.parse(item, at)
-                ]
+                ways = [(values, end) for _, end in self.parse(item, at)]
+            elif at < len(self.words) and self.words[at] == item:
+                at += 1
+                continue
             else:
-                partial = [(v, at + 1) for v, at in partial if self.words[at : at + 1] == (item,)]
-            if not partial:
-                break
-        return partial
+                return []
+            if len(ways) != 1:
+                return [longer for way in ways for longer in self._match(items[done:], *way)]
+            values, at = ways[0]
+        return [(values, at)]
+
+
+@lru_cache(maxsize=10_000)
+def _opening_with(symbol: str, word: str) -> list[_Production]:
+    """Leaves out the productions that must open with another word."""
+    return [
+        (items, build)
+        for items, build in _compiled(symbol)
+        if isinstance(items[0], tuple) or items[0][0] in "<~" or items[0] == word
+    ]
 
 
 @cache
-def _compiled(symbol: str) -> list[tuple[tuple[_Item, ...], Callable[..., Any]]]:
+def _compiled(symbol: str) -> list[_Production]:
     assert _productions[symbol], symbol
-    return [(_items(pattern), build) for pattern, build in _productions[symbol]]
+    return [(items, build) for text, build in _productions[symbol] for items in _choices(text)]
 
 
-def _items(pattern: str) -> tuple[_Item, ...]:
+def _choices(pattern: str) -> list[tuple[_Item, ...]]:
     open_groups: list[list[list[_Item]]] = [[[]]]
     for token in re.findall(r"[][()|]|[^][()|\s]+", pattern):
         if token in "([":
@@ -125,4 +135,4 @@ def _items(pattern: str) -> tuple[_Item, ...]:
             open_groups[-1][-1].append(tuple(map(tuple, choices)))
         else:
             open_groups[-1][-1].append(token)
-    return (tuple(map(tuple, open_groups[0])),)
+    return list(map(tuple, open_groups[0]))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import add
 
 from askwhen.rules.english.chart import Chart, Found, filler, production, same, terminal
 from askwhen.rules.formula import Formula, any_of, atom, names, negation
@@ -37,6 +38,7 @@ filler("manner", "immediately | now | with (care | caution)")
 filler("subject", "please | ~you [(should | must | will | shall | (need | needs | have) to)]")
 filler("subject", "(be | make) sure to | remember to | let us | go ahead and | proceed to")
 filler("subject", "the (car | vehicle | agent | driver | arm) (should | must | will)")
+filler("subject", "it (should | must | will) | ~you (should | must | will) then")
 filler("not", "[~you] (do | should | must | will | may) not | [~you [should | must]] never")
 filler("not", "(be | make) sure (not to | to not)")
 filler("look", "check | look | watch [out] | scan | observe | search | monitor | inspect")
@@ -50,8 +52,8 @@ filler("go_to", "(repeat | restart | start (again | over)) (from | at)")
 
 @terminal("action")
 def _action(chart: Chart, start: int) -> Iterator[Found]:
-    found = chart.lexicon.actions.match(chart.words, start)
-    return (((Do(action),), end) for action, end in found)
+    for action, end in chart.lexicon.actions.match(chart.words, start):
+        yield (Do(action),), end + 2 if chart.words[end : end + 2] == ("(", ")") else end
 
 
 @terminal("inflected")
@@ -123,7 +125,7 @@ def _counted(deed: Block, times: int) -> Block:
     return (Repeat(times, deed),)
 
 
-@production("command", "<deed> for <number> (tick | ticks | time (step | steps))")
+@production("command", "<deed> for <number> (tick | ticks | [time] (step | steps))")
 def _for_ticks(deed: Block, times: int) -> Block:
     return (Repeat(times, deed),)
 
@@ -144,24 +146,34 @@ def _do_nothing() -> Block:
 
 
 # A prohibition ends at "or": whether "do not a and b" forbids b or orders it is left open.
-filler("deeds", "<action> [~manner] [[,] (or | nor) ~deeds | , ~more_deeds]")
-filler("more_deeds", "<action> ([,] or ~deeds | , ~more_deeds)")
-filler("actings", "<acting> [[,] or ~actings]")
+same("deeds", "<action> [~manner]", "<more_deeds>")
+same("actings", "<acting>")
+production("more_deeds", "<action> [~manner] ([,] (or | nor) <deeds> | , <more_deeds>)")(add)
+production("actings", "<acting> [,] or <actings>")(add)
 
 
 @production(
     "prohibition",
-    "[please] ~not ~deeds [yet]",
-    "[~subject] (avoid | refrain from) ~actings",
-    "neither <action> nor ~deeds",
+    "[please] ~not <deeds> [yet]",
+    "[~subject] (avoid | refrain from) <actings>",
+    "neither <more_deeds>",
 )
-def _prohibition(*_: Block) -> Block:
-    return (Note(PROHIBITION),)
+def _prohibition(deeds: Block) -> Block:
+    return tuple(Note(PROHIBITION, text=deed.action) for deed in deeds if isinstance(deed, Do))
 
 
-same("command", "<deed> [,] (instead of | rather than | without) ~actings")
-same("command", "(instead of | rather than) ~actings , <deed>", "<deed> instead")
-same("command", "<deed> (rather than | , not) ~deeds")
+@production("command", "<deed> [,] (instead of | rather than | without) <actings>")
+@production("command", "<deed> (rather than | , not) <deeds>")
+def _instead(deed: Block, _: Block) -> Block:
+    return deed
+
+
+@production("command", "(instead of | rather than) <actings> , <deed>")
+def _instead_first(_: Block, deed: Block) -> Block:
+    return deed
+
+
+same("command", "<deed> instead")
 
 
 @production("command", "~look [~manner | ~sight] for [the presence of] <things> [~around] [~again]")
@@ -170,6 +182,7 @@ def _look_for(things: Formula) -> Block:
     return (Note(OBSERVATION, any_of(map(atom, names(things)))),)
 
 
+@production("command", "(is | are) there <any_thing> [~around] ?")
 @production("command", "(~look [to see] | see | determine) (if | whether) <condition> [or not]")
 def _look_whether(condition: Formula) -> Block:
     return (Note(OBSERVATION, condition),)

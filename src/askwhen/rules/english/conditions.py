@@ -142,12 +142,12 @@ def _not_gone(thing: Formula) -> Formula:
     return thing
 
 
-@production("clause", "there (is | are) (one | any | some)")
+@production("clause", "there (is | are) [one | any | some]")
 def _there_is_one() -> Formula:
     return atom(THEY)
 
 
-@production("clause", "there (is | are) (none | not any | not one)")
+@production("clause", "there (is | are) (none | not [any | one])")
 def _there_is_none() -> Formula:
     return negation(atom(THEY))
 
@@ -177,6 +177,7 @@ def _not_so() -> Formula:
 
 same("condition", "<clause> | [both] <clause_and> | [either] <clause_or> | <stock> [~around]")
 production("condition", "not <noun>")(negation)
+production("condition", "<clause> [,] or if <clause>")(_one_of)
 
 # What follows "wait for". "Wait for a bus" and "wait for a pedestrian" mean opposite things, so a
 # bare noun is not read, unless it is a green light.

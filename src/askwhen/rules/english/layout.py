@@ -12,7 +12,7 @@ from askwhen.rules import limits
 from askwhen.rules.statements import Unreadable
 
 _RULE_OR_FENCE = re.compile(r"```\w*|([-*_=] ?){3,}")
-_EMPHASIS = re.compile(r"(\*{1,3}|`|(?<!\w)_{1,2})(?=\S)(.{1,2000}?)(?<=\S)\1")
+_EMPHASIS = re.compile(r"(\*{1,3}|`|(?<!\w)_{1,2})(?=\S)(.{1,300}?)(?<=\S)\1")
 _BOLD_TITLE = re.compile(r"\*\*([^*]+?)\*\*(?:\s*:|\s+[-\u2013\u2014]\s|(?<=[:.]\*\*))(.*)")
 _HEADING = re.compile(r"(#{1,6})\s+")
 _NUMBER = re.compile(
@@ -22,6 +22,12 @@ _NUMBER = re.compile(
 _LETTER = re.compile(r"(?:\(?[a-z][.)]|[0-9]+\.[0-9]+\.?|[0-9]+[a-z][.)])\s+")
 _BULLET = re.compile(r"[-*+\u2022]\s+(?:\[ \]\s+)?")
 _NUMBER_IN_LINE = re.compile(r"(?<=[.:;!]) (?=(?:Step [0-9]+:|[0-9]{1,3}[.)]) [A-Za-z*])")
+_SENTENCE_END = re.compile(r"(?<![.!])[.!]++(?:\s+|$)|(?<=\?) ")
+_BEFORE_OTHERWISE = re.compile(r"[,;]? (?:and |but )?(?=(?:otherwise|else)\b[,: ]|if not,)", re.I)
+_CONDITIONAL = re.compile(
+    r"((then|next|first|else|otherwise),? )?(if|unless|when|while|as long as)\b", re.I
+)
+_OTHERWISE = re.compile(r"(otherwise|else)\b[^;]*; (?!then|next|finally)", re.I)
 
 
 class Kind(IntEnum):
@@ -55,6 +61,24 @@ def items_of(text: str) -> list[Item]:
         if len(path) > limits.PLAN_DEPTH:
             raise Unreadable(f"the plan is nested over the limit of {limits.PLAN_DEPTH} levels")
     return root.children
+
+
+def sentences_of(text: str) -> list[str]:
+    """A semicolon ends a sentence too, unless a condition before it may reach across it."""
+    found = []
+    for sentence in _SENTENCE_END.split(text):
+        for part in _BEFORE_OTHERWISE.split(sentence):
+            while ";" in part.rstrip("; ") and not _reaches_across(part):
+                first, part = part.split(";", 1)
+                found.append(first)
+            found.append(part)
+    return [part.strip("; ") for part in found if part.strip("; ")]
+
+
+def _reaches_across(text: str) -> bool:
+    first, rest = text.strip().split(";", 1)
+    opens = _CONDITIONAL.match(first) or _OTHERWISE.match(text.strip())
+    return bool(opens) and not _CONDITIONAL.match(rest.strip())
 
 
 def _nests_under(item: Item, parent: Item) -> bool:
@@ -96,7 +120,7 @@ def _continues(item: Item, previous: Item) -> bool:
         return False
     if previous.text.endswith(","):
         return True
-    is_sentence = previous.kind != Kind.PLAIN or not previous.text[0].islower()
+    is_sentence = item.indent > previous.indent or not previous.text[0].islower()
     return is_sentence and previous.text[-1] not in ".!:;" and item.text[:1].islower()
 
 
@@ -124,4 +148,4 @@ def _item(text: str, indent: int) -> Item:
 
 
 def _plain(text: str) -> str:
-    return _EMPHASIS.sub(r"\2", _EMPHASIS.sub(r"\2", text)).strip()
+    return _EMPHASIS.sub(r"\2", _EMPHASIS.sub(r"\2", text)).replace('"', "").strip()

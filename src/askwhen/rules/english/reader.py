@@ -1,12 +1,11 @@
 """From the lines of an English plan to its statements. Each word is read, or the plan is not."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from askwhen.rules import limits
 from askwhen.rules.english import otherwise, remarks
-from askwhen.rules.english.layout import Item, Kind, items_of
+from askwhen.rules.english.layout import Item, Kind, items_of, sentences_of
 from askwhen.rules.english.lexicon import Lexicon, lexicon_of
 from askwhen.rules.english.meaning import Topic, meanings, parses, topic_after
 from askwhen.rules.english.references import settled
@@ -26,8 +25,6 @@ from askwhen.rules.statements import (
 from askwhen.rules.vocabulary import Vocabulary
 from askwhen.rules.words import Words, split
 
-_SENTENCE_END = re.compile(r"[.!;]+(?:\s+|$)")
-_BEFORE_OTHERWISE = re.compile(r",? (?:and |but )?(?=(?:otherwise|else)\b[,: ]|if not,)", re.I)
 _OTHERWISE = ("otherwise", "else")
 
 
@@ -90,9 +87,9 @@ class _Steps:
             self._add_item(item)
 
     def _add_item(self, item: Item) -> None:
-        texts = _sentences(item.text)
+        texts = sentences_of(item.text)
         if not item.title or not texts:
-            return self._add_texts(texts or _sentences(item.title), item)
+            return self._add_texts(texts or sentences_of(item.title), item)
         title = item.title.rstrip(":.! ")
         # A title may be a condition, or the first words of a sentence that cannot stand alone.
         if self._reads(f"{title}: {texts[0]}"):
@@ -118,6 +115,8 @@ class _Steps:
 
     def _add_remark(self, text: str, item: Item) -> bool:
         words = split(text)
+        if len(words) > limits.SENTENCE_WORDS:
+            return False
         at_start = self._opens_plan and all(isinstance(each, Note) for each in self.block)
         is_remark = at_start and item.number is None and remarks.is_preamble(words)
         is_remark = is_remark or remarks.is_closing(words, self._lexicon, self.block, item.kind)
@@ -201,11 +200,6 @@ class _Steps:
             return (statement,)
 
         return rewrite(block, source)
-
-
-def _sentences(text: str) -> list[str]:
-    parts = (part for each in _SENTENCE_END.split(text) for part in _BEFORE_OTHERWISE.split(each))
-    return [part.strip() for part in parts if part.strip()]
 
 
 def _without_otherwise(words: Words) -> Words:

@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import islice, pairwise
 
 from askwhen.rules import limits
-from askwhen.rules.english.commands import Skip, Steps
+from askwhen.rules.english.commands import PROHIBITION, Skip, Steps
 from askwhen.rules.english.sentences import Mention, When
 from askwhen.rules.formula import negation
 from askwhen.rules.statements import (
@@ -30,6 +30,7 @@ from askwhen.rules.vocabulary import Vocabulary
 
 def settled(plan: Block, vocabulary: Vocabulary, last_number: int) -> Block:
     deeds = Counter(each.action for each in walk(plan) if isinstance(each, Do))
+    deeds.update(s.text for s in walk(plan) if isinstance(s, Note) and s.kind == PROHIBITION)
     plan = _with_mentions(plan, deeds)
     plan = rewrite(plan, lambda statement: (_with_when(statement, vocabulary),))
     _refuse_dead_words(plan)

@@ -22,12 +22,14 @@ _NEUTRAL = _PUNCTUATION | _words(
     "procedure guide list task answer solution response output following follow here below safe "
     "safely safety simple short brief concise clear numbered detailed possible suggested proposed "
     "revised updated final driving robot rules rule traffic intersection road situation scene "
-    "given based smooth smoothly efficient efficiently complete completed all laws"
+    "given based smooth smoothly efficient efficiently complete completed all laws what do"
 )
 _COURTESY = _words(
     "sure okay ok certainly absolutely alright course of great thing hello hi yes , ! . - \u2014"
 )
-_INTRODUCES = _words("plan steps instructions sequence procedure guide answer solution response")
+_INTRODUCES = _words(
+    "plan steps instructions sequence procedure guide answer solution response what"
+)
 _LOOKS = _words("check checks checking assess assessment observe observation evaluate scan look")
 _TITLE_HEADS = _LOOKS | _words(
     "prepare preparation decide decision setup approach execute execution act action start begin "
@@ -70,7 +72,9 @@ def is_preamble(words: Words) -> bool:
         comma = words.index(",")
         purpose, opening = words[:comma], words[comma + 1 :]
     else:
-        start = next((at for at, word in enumerate(words) if word in ("to", "for")), len(words))
+        start = next(
+            (at for at, word in enumerate(words) if word in ("to", "for", "that")), len(words)
+        )
         opening, purpose = words[:start], words[start:]
     harmless = not _BEARS_ON_STEPS & set(purpose) and all(word.isalpha() for word in purpose)
     return harmless and set(opening) <= _NEUTRAL and bool(_INTRODUCES & set(opening))

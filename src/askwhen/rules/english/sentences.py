@@ -6,10 +6,21 @@ Where English leaves a scope open, as in "a and b if c", the grammar parses it b
 from dataclasses import dataclass, field
 
 from askwhen.rules.english import conditions
-from askwhen.rules.english.chart import filler, production, same
+from askwhen.rules.english.chart import Chart, Found, filler, production, same, terminal
 from askwhen.rules.english.commands import PROHIBITION, WAIT
-from askwhen.rules.formula import Formula, atom, names, negation
-from askwhen.rules.statements import Block, Do, Either, If, Note, Repeat, Statement, While, walk
+from askwhen.rules.formula import TRUE, Formula, atom, names, negation
+from askwhen.rules.statements import (
+    Block,
+    Do,
+    Either,
+    GoTo,
+    If,
+    Note,
+    Repeat,
+    Statement,
+    While,
+    walk,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,11 +39,13 @@ class When(If):
 
 
 filler("if", "if | in case | (provided | providing) [that] | on condition that | in the event that")
+filler("if", "in (case | the event) of")
 filler("unless", "unless | except (if | when)")
 filler("while", "while | whilst | [for] (as | so) long as")
 filler("until", "until | till")
 filler("once", "once | as soon as | after")
 filler("then", "[and] (then | next | finally | lastly | after that | afterwards | afterward) [,]")
+filler("and_then", "[, | ;] ~then")
 filler("opening", "~then | (and | but | however | now | also | second | third | secondly) [,]")
 filler("comma", ", [then] | then | : | - > | \u2192")
 filler("following", "[do] the following [steps] | these steps")
@@ -54,10 +67,26 @@ def _joined(first: Block, rest: Block) -> Block:
 
 
 production("chain", "(<unit> | <tail>) [,] ~then <chain>", "<prohibition> [,] but <chain>")(_joined)
-production("chain", "<guard> ([,] ~then <chain> | [,] (and | but) <guard>)")(_joined)
+production("chain", "(<unit> | <tail> | <guard>) ; [~then] <chain>")(_joined)
+production("chain", "<guard> [,] (and | but) <guard>")(_joined)
 production("group", "<unit> ([,] and | ,) (<unit> | <group>)")(
     lambda first, rest: None if _forbids(first) else first + rest
 )
+
+
+@production("chain", "<guard> [,] ~then <chain>")
+def _after_guard(guard: Block, rest: Block) -> Block | None:
+    # In "if c, wait, then go back to step 1", the jump belongs to the condition.
+    return None if isinstance(rest[0], GoTo) and isinstance(guard[-1], If) else guard + rest
+
+
+@terminal("loop_body")
+def _loop_body(chart: Chart, start: int) -> list[Found]:
+    """In "while c, wait, then go", the loop holds only the waiting."""
+    for _, end in chart.parse("<waiting>", start):
+        if chart.parse("~and_then", end):
+            return [((WAIT,), end)]
+    return chart.parse("<body>", start)
 
 
 @production("chain", "<unit> ([,] and | ,) <chain>", "<tail> ([,] and <chain> | , <tail>)")
@@ -92,12 +121,18 @@ def _repeat_until(body: Block, condition: Formula) -> Block:
     return (Either(((loop,), (*body, loop))),)
 
 
-@production("guard", "~while <condition> [~comma] [repeat | do] <body>")
+@production("loop", "[~subject] <repeated> (forever | indefinitely)")
+@production("guard", "repeat (forever | indefinitely) : <body>")
+def _forever(body: Block) -> Block:
+    return (While(TRUE, body),)
+
+
+@production("guard", "~while <condition> [~comma] [repeat | do] <loop_body>")
 def _while(condition: Formula, body: Block) -> Block:
     return (While(condition, body),) if not _only_notes(body) else (If(condition, body),)
 
 
-@production("guard", "~until <condition> ~comma <body>")
+@production("guard", "~until <condition> ~comma <loop_body>")
 def _until_first(condition: Formula, body: Block) -> Block | None:
     return None if _forbids(body) else (While(negation(condition), body),)
 
@@ -204,6 +239,11 @@ def _after_first(earlier: Block, body: Block) -> Block | None:
 @production("tail", "<deed> [,] but first [,] <chain>")
 def _but_first(later: Block, earlier: Block) -> Block:
     return earlier + later
+
+
+@production("guard", "(even if | whether or not) <condition> , <unit>")
+def _regardless(_: Formula, unit: Block) -> Block:
+    return unit
 
 
 @production("guard", "in (that | this) case [,] <body>")

@@ -1,5 +1,6 @@
 """What a step's title adds to the text under it."""
 
+from askwhen.rules.english.commands import OBSERVATION
 from askwhen.rules.english.lexicon import Lexicon
 from askwhen.rules.english.remarks import is_title
 from askwhen.rules.statements import Block, Do, Either, Note, Unreadable, While, walk
@@ -16,10 +17,10 @@ def titled(title: str, lead: Block | None, body: Block, lexicon: Lexicon, *, mar
         if not is_title(split(title), lexicon, body):
             raise Unreadable("it is neither a step nor a plain title. Reword or remove it")
         return label, *body
-    if all(isinstance(statement, Note) for statement in lead):
+    if all(isinstance(statement, Note) and statement.kind == OBSERVATION for statement in lead):
         return lead + body
     if not all(isinstance(statement, Do | While) for statement in lead):
-        raise Unreadable("it is not plain whether its condition covers the list under it")
+        raise Unreadable("it is not plain how it bears on the text under it")
     if not set(lead) <= set(walk(body)):
         return (Either((lead + body, body + lead, (label, *body))),)
     return (label, *body) if marked else (Either(((label, *body), lead + body)),)

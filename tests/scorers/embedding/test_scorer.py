@@ -9,7 +9,7 @@ from askwhen import Example, InputError, Question
 from askwhen.models.encoder import DEFAULT_MODEL
 from askwhen.models.hub import fetch
 from askwhen.scorers.catalog import Location, open_scorer, restore
-from askwhen.scorers.embedding import features
+from askwhen.scorers.embedding import features, training
 from askwhen.tasks import generate
 
 TRAIN = generate("kitchen", 120, split="train")
@@ -118,7 +118,8 @@ def test_the_context_links_a_request_to_things_that_training_never_saw(unfitted)
     assert log_loss(scorer, [request(rng, TOOLS[5:]) for _ in range(20)]) < 0.3
 
 
-def test_a_file_too_large_for_one_table_or_for_every_fold_is_fitted(unfitted):
+def test_a_file_too_large_for_one_table_or_for_every_fold_is_fitted(unfitted, monkeypatch):
+    monkeypatch.setattr(training, "_EPISODES_TO_FOLD", 1000)
     rng = random.Random(0)
     jobs = {"nail": "hammer", "bolt": "wrench", "hole": "drill", "plank": "saw"}
     rows = [

@@ -70,7 +70,7 @@ def context_matches(bag: Bag, context: str, asked: Sequence[str]) -> dict[str, D
     That one holds the words of "lift the mug with the left arm" together, and it links "take the
     mug" to the request "the thing on the left".
     """
-    sentences = [set(words_of(sentence)) for sentence in _SENTENCE_END.split(context)]
+    sentences = [set(words_of(sentence)) for sentence in _SENTENCE_END.split(context.strip())]
     holders = Counter(word for sentence in sentences for word in sentence)
     said = set(asked)
     together = linked = last = bag.total(0.0)

@@ -20,7 +20,9 @@ from askwhen.scorers.embedding.words import Doubles
 _FOLDS = 5
 # With fewer episodes, cross-validation is too noisy to choose a reading or to fit a second head.
 _EPISODES_TO_VALIDATE = 60
-_EPISODES_TO_CHOOSE = 600
+# Of a large file, samples this big choose the reading and fit the second head. The first head
+# learns from every row.
+_EPISODES_TO_CHOOSE, _EPISODES_TO_FOLD = 600, 5000
 # The second head wants about this many held-out predictions: a large file gives them in fewer
 # folds, and a small one is dealt into folds several times.
 _ENOUGH_HELD_OUT = 1000
@@ -41,7 +43,7 @@ def train(encoder: Encoder, examples: Sequence[Example]) -> Weights:
     random.Random(0).shuffle(episodes)
     course, first = _best_course(encoder, episodes[:_EPISODES_TO_CHOOSE], reading)
     if len(episodes) > _EPISODES_TO_CHOOSE:
-        course = _Course(encoder, episodes, course.reading)
+        course = _Course(encoder, episodes[:_EPISODES_TO_FOLD], course.reading)
         first = course.cross_validate()
     deals = min(_MOST_DEALS, _ENOUGH_HELD_OUT // len(examples))
     held_out = [first, *(course.cross_validate(seed) for seed in range(1, deals))]
@@ -50,6 +52,8 @@ def train(encoder: Encoder, examples: Sequence[Example]) -> Weights:
         np.concatenate([deal.top_is_right for deal in held_out]),
         repeats=len(held_out),
     )
+    if len(episodes) > _EPISODES_TO_FOLD:
+        course = _Course(encoder, episodes, course.reading)
     return Weights(reading=course.reading, head=course.fit(), confidence=confidence)
 
 

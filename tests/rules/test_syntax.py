@@ -118,6 +118,12 @@ def test_a_formula_past_a_limit_is_refused(formula):
         holds(formula, [])
 
 
+def test_nesting_up_to_the_limit_is_read():
+    assert holds("X " * 18 + "(a | " * 30 + "a" + ")" * 30, [[]])
+    with pytest.raises(InputError, match="deep"):
+        holds("(" * 2000 + "a" + ")" * 2000, [[]])
+
+
 def test_a_step_given_as_text_is_refused_rather_than_searched():
     with pytest.raises(InputError, match="collection of names"):
         holds("red", ["bored"])

@@ -65,8 +65,11 @@ def ambiguous_steps(plan: Block) -> str:
 
 
 def _count(block: Block) -> int:
-    combine = {True: sum, False: math.prod}
-    return math.prod(combine[isinstance(each, Either)](map(_count, nested(each))) for each in block)
+    total = 1
+    for statement in block:
+        counts = [_count(inner) for inner in nested(statement)]
+        total *= sum(counts) if isinstance(statement, Either) else math.prod(counts)
+    return total
 
 
 def _meanings(statement: Statement) -> list[Block]:

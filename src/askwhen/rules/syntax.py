@@ -1,16 +1,17 @@
 """From a formula's text to its tree."""
 
 from collections.abc import Collection, Sequence
-from functools import cache
-from importlib.resources import files
+from itertools import accumulate
 
-from lark import Lark, Token, Transformer, UnexpectedInput, UnexpectedToken, v_args
+from parsy import ParseError, Parser, forward_declaration, regex, seq
 
 from askwhen.core.errors import InputError
 from askwhen.rules import limits
 from askwhen.rules.formula import FALSE, TRUE, Formula, all_of, any_of, atom, evaluate
 
 _CONSTANTS = {"true": TRUE, "1": TRUE, "false": FALSE, "0": FALSE}
+_BRACKETS = {"(": 1, ")": -1}
+_LOOSEST_FIRST = (("->", "<->"), ("|", "||"), ("&", "&&"), ("U", "R", "W"))
 _OPERATORS = "-> <-> | & U R W ! F G X X[!] F[<=k] G[<=k] at_most(n, ...)"
 
 
@@ -33,20 +34,18 @@ def parse(text: str) -> Formula:
             f"the formula has {len(text):,} characters; the limit is "
             f"{limits.FORMULA_CHARACTERS:,}. Split it into several rules."
         )
+    if max(accumulate(_BRACKETS.get(each, 0) for each in text), default=0) > limits.BRACKET_DEPTH:
+        raise _too_deep()
     try:
-        formula = _parser().parse(text)
-    except UnexpectedInput as error:
-        raise InputError(_pointing_at(error, text)) from None
-    assert isinstance(formula, Formula)
+        formula: Formula = _FORMULA.parse(text)
+    except ParseError as error:
+        raise InputError(_pointing_at(error.index, text)) from None
     level = [formula]
     for _ in range(limits.FORMULA_DEPTH):
         level = [arg for part in level for arg in part.args]
         if not level:
             return formula
-    raise InputError(
-        f"the formula is nested more than {limits.FORMULA_DEPTH} deep. Split it into several "
-        "rules, and write 'within k steps' as F[<=k]."
-    )
+    raise _too_deep()
 
 
 def split_call(text: str) -> tuple[str, tuple[str, ...]]:
@@ -66,40 +65,17 @@ def checked_bound(bound: int) -> int:
     return bound
 
 
-@v_args(inline=True)
-class _ToFormula(Transformer[Token, Formula]):
-    def binary(self, left: Formula, op: Token, right: Formula) -> Formula:
-        return Formula(str(op), (left, right))
-
-    def disjunction(self, *args: Formula) -> Formula:
-        return any_of(args)
-
-    def conjunction(self, *args: Formula) -> Formula:
-        return all_of(args)
-
-    def prefixed(self, op: Token, arg: Formula) -> Formula:
-        if "<=" not in op:
-            return Formula(str(op), (arg,))
-        bound = int(op.partition("<=")[2].removesuffix("]"))
-        return Formula(f"{op[0]}<=", (arg,), bound=checked_bound(bound))
-
-    def at_most(self, opening: Token, arg: Formula) -> Formula:
-        count = opening.partition("(")[2].removesuffix(",")
-        return Formula("at_most", (arg,), bound=checked_bound(int(count)))
-
-    def atom(self, text: Token) -> Formula:
-        return _CONSTANTS.get(text) or atom(call(*split_call(text)))
+def _too_deep() -> InputError:
+    return InputError(
+        f"the formula is nested too deep: the limits are {limits.FORMULA_DEPTH} operators and "
+        f"{limits.BRACKET_DEPTH} brackets. Split it into several rules, "
+        "and write 'within k steps' as F[<=k]."
+    )
 
 
-@cache
-def _parser() -> Lark:
-    grammar = files("askwhen.rules").joinpath("formula.lark").read_text(encoding="utf-8")
-    return Lark(grammar, parser="lalr", lexer="basic", start="formula", transformer=_ToFormula())
-
-
-def _pointing_at(error: UnexpectedInput, text: str) -> str:
-    ended = isinstance(error, UnexpectedToken) and error.token.type == "$END"
-    position = len(text.rstrip()) if ended else error.pos_in_stream or 0
+def _pointing_at(position: int, text: str) -> str:
+    ended = not text[position:].strip()
+    position = len(text.rstrip()) if ended else position
     start = text.rfind("\n", 0, position) + 1
     line, column = text[start:].partition("\n")[0], position - start
     found = "the formula ends too soon" if ended else f"unexpected {line[column:].split()[0]!r}"
@@ -109,3 +85,62 @@ def _pointing_at(error: UnexpectedInput, text: str) -> str:
         f"    {line[left : column + 30].expandtabs(1)}\n    {' ' * (column - left)}^\n"
         f"The operators are: {_OPERATORS}"
     )
+
+
+def _atom(text: str) -> Formula:
+    return _CONSTANTS.get(text) or atom(call(*split_call(text)))
+
+
+def _bracketed(opening: str, formula: Formula, _: str) -> Formula:
+    if opening == "(":
+        return formula
+    return Formula("at_most", (formula,), bound=checked_bound(int(opening)))
+
+
+def _prefixed(prefixes: list[str], formula: Formula) -> Formula:
+    for prefix in reversed(prefixes):
+        if "<=" in prefix:
+            bound = checked_bound(int(prefix.partition("<=")[2].removesuffix("]")))
+            formula = Formula(f"{prefix[0]}<=", (formula,), bound=bound)
+        else:
+            formula = Formula(prefix, (formula,))
+    return formula
+
+
+def _grouped(first: Formula, rest: list[tuple[str, Formula]], level: int = 0) -> Formula:
+    """Operands and the operators between them as a tree. Each level groups to the right."""
+    if not rest:
+        return first
+    runs: list[tuple[str, Formula, list[tuple[str, Formula]]]] = [("", first, [])]
+    for operator, operand in rest:
+        if operator in _LOOSEST_FIRST[level]:
+            runs.append((operator, operand, []))
+        else:
+            runs[-1][2].append((operator, operand))
+    parts = [_grouped(head, tail, level + 1) for _, head, tail in runs]
+    if join := {"|": any_of, "&": all_of}.get(_LOOSEST_FIRST[level][0]):
+        return join(parts)
+    formula = parts.pop()
+    for operator, _, _ in reversed(runs[1:]):
+        formula = Formula(operator, (parts.pop(), formula))
+    return formula
+
+
+def _grammar() -> Parser:
+    def token(pattern: str) -> Parser:
+        return regex(rf"({pattern})\s*", group=1)
+
+    name = token(r"(?!([FGX]+|[URW]|at_most)\b)\w+(\([^()&|!<>]*\))?")
+    prefix = token(r"!|X\[!\]|[FG]\[\s*<=\s*[0-9]{1,9}\s*\]|[FGX](?=[FGX]*\b)")
+    infix = token(r"<?->|\|\|?|&&?|[URW]\b")
+    count = token(r"at_most\s*\(") >> token("[0-9]{1,9}") << token(",")
+
+    formula = forward_declaration()
+    bracketed = seq(token(r"\(") | count, formula, token(r"\)")).combine(_bracketed)
+    primary = name.map(_atom) | bracketed
+    operand = seq(prefix.many(), primary).combine(_prefixed)
+    formula.become(seq(operand, seq(infix, operand).many()).combine(_grouped))
+    return token("") >> formula
+
+
+_FORMULA = _grammar()

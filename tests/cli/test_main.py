@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from dataclasses import replace
@@ -117,6 +118,18 @@ def test_a_dash_is_standard_input(askwhen):
     command = [sys.executable, "-m", "askwhen", "decide", "gate", "-", "--json"]
     done = subprocess.run(command, input=question, capture_output=True, text=True, check=True)
     assert json.loads(done.stdout)["choice"] == "b"
+
+
+def test_text_survives_an_output_that_is_not_utf8(askwhen):
+    write_examples([replace(draw(1)[0], instruction="Café")], "one.jsonl")
+    environment = os.environ | {"PYTHONIOENCODING": "ascii"}
+
+    def output(*arguments):
+        command = [sys.executable, "-m", "askwhen", *arguments]
+        return subprocess.check_output(command, env=environment, text=True)
+
+    assert "Caf" in output("decide", "gate", "one.jsonl")
+    assert json.loads(output("score", "gate", "one.jsonl", "-o", "-"))["instruction"] == "Café"
 
 
 def test_importing_and_parsing_load_nothing_heavy():

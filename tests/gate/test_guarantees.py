@@ -57,9 +57,9 @@ def calibrated(world, policy, target, confidence):
     success = np.array([true_success(world, policy, level) for level in chosen])
     covered = (levels <= np.array(chosen)[:, None]).mean(axis=1)
     assert np.all(success >= covered)
-    # Success exceeds coverage only where a low level saves an episode by luck: an empty set's
-    # menu holds the answer, "none of these" is right though unscored, or an early view is right.
-    if world != "three views" and policy == "fewest":
+    # Success exceeds coverage only where a low level saves an episode by luck: an early view is
+    # right, or "none of these" is right and open to the person although it is not in the set.
+    if world != "three views" and not (policy == "sets" and "none" in WORLDS[world]):
         assert np.array_equal(success, covered)
     return success, covered, levels
 

@@ -46,8 +46,9 @@ def test_sets_acts_on_one_option_and_asks_about_several():
     assert gate.decide(row([0.35, 0.45, 0.2])).options == ("b", "a")
 
 
-def test_an_empty_set_asks_with_the_likeliest_options():
-    assert gate_at(0.1, "sets").decide(row([0.5, 0.2, 0.3])).options == ("a", "c")
+def test_an_empty_set_asks():
+    decision = gate_at(0.1, "sets").decide(row([0.5, 0.2, 0.3]))
+    assert (decision.kind, decision.options) == ("ask", ())
 
 
 @pytest.mark.parametrize("p", [0.1, 0.3, 0.07, 1 / 3])
@@ -63,7 +64,7 @@ def test_sets_keeps_an_option_that_ties_with_the_level(p):
 def test_none_of_these_is_never_executed(policy, spelling):
     decision = gate_at(0.3, policy).decide(row([0.05, 0.95], options=["a", spelling]))
     assert isinstance(decision, Ask)
-    assert decision.options == ("a",)
+    assert decision.options == (("a",) if policy == "fewest" else ())
 
 
 def test_the_reason_shows_enough_digits_to_tell_probability_from_level():

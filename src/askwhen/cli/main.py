@@ -1,6 +1,7 @@
 """The `askwhen` command: finds the subcommand, and turns errors into exit statuses."""
 
 import argparse
+import io
 import logging
 import os
 import sys
@@ -27,6 +28,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if argv is None else argv
     args = parser.parse_args(arguments or ["--help"])
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     log, notes = logging.getLogger("askwhen"), logging.StreamHandler(sys.stderr)
     log.setLevel(logging.INFO)
     log.addHandler(notes)

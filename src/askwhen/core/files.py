@@ -96,6 +96,10 @@ def write_examples(rows: Sequence[Example], path: str | Path) -> None:
     """Write rows in the format that the suffix names, by default JSON Lines. `-` is stdout."""
     file = Path(path)
     records = [to_record(row, file.parent) for row in rows]
+    if path == "-":
+        # In ASCII, which survives whatever encoding standard output has.
+        sys.stdout.writelines(f"{json.dumps(record)}\n" for record in records)
+        return
     suffix = file.suffix.lower()
     if suffix in _WORKBOOKS:
         raise InputError(f"Cannot write the workbook {path}. Name a .csv or .jsonl file.")
@@ -105,9 +109,6 @@ def write_examples(rows: Sequence[Example], path: str | Path) -> None:
         text = "[\n" + ",\n".join(map(_json, records)) + "\n]\n"
     else:
         text = "".join(f"{_json(record)}\n" for record in records)
-    if path == "-":
-        sys.stdout.write(text)
-        return
     try:
         write_text(file, text)
     except OSError as error:

@@ -54,7 +54,7 @@ def _why_unsure(ranking: Ranking, behaviour: Behaviour) -> str:
         return "Most likely none of the options is right."
     if behaviour.policy == "sets":
         if 1 - ranking.confidence > behaviour.level:
-            return "No option is likely enough to act on."
+            return "No option is likely enough to offer, so a person must say what to do."
         return "More than one answer cannot be ruled out."
     if behaviour.level >= 1:
         return "This gate keeps its promise only by always asking."

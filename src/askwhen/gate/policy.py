@@ -30,8 +30,7 @@ class Behaviour:
                 return Move(True, view, 1)
         view = surest(looks)
         if self.policy == "sets":
-            # An empty set still needs a question that a person can answer.
-            size = self._set_size(looks[view]) or self.menu
+            size = self._set_size(looks[view])
         else:
             size = max(self.menu, int(min(self.level, len(looks[view].answers))))
         return Move(False, view, size)

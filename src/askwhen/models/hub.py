@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from askwhen.core.errors import ModelError
+from askwhen.core.errors import InputError, ModelError
 
 
 def fetch(repo_or_folder: str, files: Sequence[str]) -> list[Path]:
@@ -14,6 +14,8 @@ def fetch(repo_or_folder: str, files: Sequence[str]) -> list[Path]:
             if not path.is_file():
                 raise ModelError(f"{path} is missing. The folder must hold: {', '.join(files)}.")
         return paths
+    if repo_or_folder.startswith((".", "~")) or Path(repo_or_folder).is_absolute():
+        raise InputError(f"There is no model folder at {repo_or_folder}. Check the path.")
 
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 

@@ -147,6 +147,8 @@ def _lines(statement: Statement, vocabulary: Vocabulary) -> list[str]:
         case If(condition, body, otherwise):
             lines = under(f"if {describe(condition, vocabulary)}", body)
             return lines + (under("otherwise", otherwise) if otherwise else [])
+        case While(Formula("true"), body):
+            return under("for ever", body)
         case While(Formula("!", (Formula("&" | "|") as condition,)), body):
             return under(f"until {describe(condition, vocabulary)}", body)
         case While(condition, body):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from operator import add
 
 from askwhen.rules.english.chart import Chart, Found, filler, production, same, terminal
-from askwhen.rules.formula import Formula, any_of, atom, names, negation
+from askwhen.rules.formula import TRUE, Formula, any_of, atom, names, negation
 from askwhen.rules.statements import Block, Do, Either, Finish, GoTo, Note, Repeat, Statement, While
 
 # Stands for the rules' own waiting action until a sentence has been read.
@@ -108,7 +108,7 @@ production("count", "once")(lambda: 1)
 production("count", "twice")(lambda: 2)
 same("step", "step [number | #] <number>", "the <ordinal> step")
 
-same("deed", "[~manner] (<action> | (keep | continue) [on] <acting>) [~manner [and ~manner]]")
+same("deed", "[~manner] (<action> | continue <acting>) [~manner [and ~manner]]")
 same("deed", "continue to <action>", "the robot <inflected>")
 same("deed", "(execute | perform | call) <action>")
 same("command", "<deed> [~again]")
@@ -128,6 +128,11 @@ def _counted(deed: Block, times: int) -> Block:
 @production("command", "<deed> for <number> (tick | ticks | [time] (step | steps))")
 def _for_ticks(deed: Block, times: int) -> Block:
     return (Repeat(times, deed),)
+
+
+@production("command", "keep [on] <acting>")
+def _keep_on(deed: Block) -> Block:
+    return (Either((deed, (While(TRUE, deed),))),)
 
 
 @production("waiting", "[keep | continue] [~manner] <pause> [~manner | there | here]")
@@ -171,9 +176,6 @@ def _instead(deed: Block, _: Block) -> Block:
 @production("command", "(instead of | rather than) <actings> , <deed>")
 def _instead_first(_: Block, deed: Block) -> Block:
     return deed
-
-
-same("command", "<deed> instead")
 
 
 @production("command", "~look [~manner | ~sight] for [the presence of] <things> [~around] [~again]")

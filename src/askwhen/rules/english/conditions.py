@@ -11,8 +11,10 @@ from askwhen.rules.formula import Formula, all_of, any_of, atom, negation
 
 # Atoms that point back: "it", "they", "so", and "it is <predicate of a fact>".
 IT, THEY, SO, IT_IS = "@it", "@they", "@so", "@it is "
+_STATE_OPENERS = {"if", "unless", "when", "while", "whilst", "long", "case", "that", "provided"}
+_CHANGE_OPENERS = {"until", "till", "once", "after", "soon"}
 
-filler("one", "a | an | the | any | some | another")
+filler("one", "a | an | the | any")
 filler("is", "(is | are) [still | now | currently | already]")
 filler("is_not", "(is | are) (not | no longer) [yet]")
 filler("becomes", "~is | turns | becomes | goes | (changes | switches) to")
@@ -21,9 +23,11 @@ filler("to_become", "to (be | turn | become | go | (change | switch) to)")
 filler("around", "present | around | nearby | ahead | there | visible | detected | seen | observed")
 filler("around", "in (sight | view)")
 filler("gone", "gone | absent | out of (sight | view | the way)")
+filler(
+    "gone_by", "~is ~gone | (has | have) (left | passed | gone | cleared | crossed | disappeared)"
+)
 filler("leaves", "leave | leaves | pass | passes | clear | clears | disappear | disappears")
-filler("leaves", "(go | goes | move | moves) away | (has | have) (left | passed | gone | cleared)")
-filler("leaves", "(has | have) (crossed | disappeared) | (finish | finishes) crossing")
+filler("leaves", "(go | goes | move | moves) away | (finish | finishes) crossing")
 filler("to_leave", "to (leave | pass [by] | cross | clear | disappear | (go | move) away)")
 filler("to_leave", "to (finish crossing | be ~gone)")
 filler("you", "you | we | i | the robot")
@@ -40,6 +44,16 @@ def _noun(chart: Chart, start: int) -> Iterator[Found]:
 @terminal("declared")
 def _declared(chart: Chart, start: int) -> Iterator[Found]:
     return ((atom(fact), end) for fact, end in chart.lexicon.statements.match(chart.words, start))
+
+
+@terminal("departure")
+def _departure(chart: Chart, start: int) -> list[Found]:
+    """The car is gone in "until the car passes", but not in "while the car passes"."""
+    openers = [word for word in chart.words[:start] if word in _STATE_OPENERS | _CHANGE_OPENERS]
+    return chart.parse("~leaves", start) if openers and openers[-1] in _CHANGE_OPENERS else []
+
+
+filler("departs", "<departure>")
 
 
 def _predication(symbol: str, verb: str) -> None:
@@ -99,7 +113,7 @@ same("any_thing", "<thing> | <thing_or>")
 
 # "No car or bus" denies both. In "no car or a bus", the article leaves that in doubt.
 production("lack", "~no (<noun> | <noun_or>)")(_none_of)
-same("stock", "<things> | <lack> | <lack_and> | [either] <lack_or>")
+same("stock", "<things> | some <noun> | <lack> | <lack_and> | [either] <lack_or>")
 production("stock", "(<thing> | <thing_and>) [,] (and | but) (<lack> | <lack_and>)")(_both)
 production("stock", "<lack> [,] (and | but) (a | an) <noun>")(_both)
 production("stock", "<thing> [,] or <lack>")(_one_of)
@@ -131,8 +145,8 @@ production(
     "~you ((do | does | can) not | no longer) ~see <any_thing> [~around]",
     "there ~is_not [any] <noun> [~around]",
     "there ~is_not (any | a | an) <noun_or> [~around]",
-    "(<thing> | [both] <thing_and> | <pronoun>) (~is ~gone | ~leaves)",
-    "<thing> (is | turns | goes) off",
+    "(<thing> | [both] <thing_and> | <pronoun>) (~gone_by | ~departs)",
+    "<thing> (is | turns) off",
     "~way is (clear | free) of <things>",
 )(_none_of)
 
@@ -186,7 +200,7 @@ production(
     "event",
     "(<thing> | <thing_and> | <pronoun>) ~to_leave",
     "~way to be (clear | free) of <things>",
-    "<thing> to (turn | go) off",
+    "<thing> to turn off",
 )(_none_of)
 same("event", "[a | the] <green_light>")
 production("events", "<event> and [for] (<event> | <events>)")(_both)

@@ -143,6 +143,8 @@ class _Steps:
         return parses(_without_first(_without_otherwise(split(text))), self._lexicon)
 
     def _add_titled(self, title: str, texts: list[str], item: Item) -> None:
+        if "plan" in split(title) and self._has_acted():
+            raise self._located(title, "a second plan may replace the first. Give only one")
         try:
             lead = _one_of(self._meanings(split(title), None)) if self._reads(title) else None
             topic = topic_after(lead[-1], self._topic) if lead else self._topic
@@ -175,9 +177,12 @@ class _Steps:
         if nested is not None and words in ((), (":",)):
             return [nested]
         # Later in a list, "first" would mean going back before the steps above it.
-        if words != _without_first(words) and not any(isinstance(s, Do) for s in walk(self.block)):
+        if words != _without_first(words) and not self._has_acted():
             words = _without_first(words)
         return meanings(words, self._lexicon, self._topic, nested)
+
+    def _has_acted(self) -> bool:
+        return any(isinstance(statement, Do) for statement in walk(self.block))
 
     def _is_otherwise(self, words: Words) -> bool:
         if words[:2] in (("if", "not"), ("if", "no")) and words[2:3] in ((",",), (":",), ()):

@@ -46,7 +46,7 @@ filler("until", "until | till")
 filler("once", "once | as soon as | after")
 filler("then", "[and] (then | next | finally | lastly | after that | afterwards | afterward) [,]")
 filler("and_then", "[, | ;] ~then")
-filler("opening", "~then | (and | but | however | now | also | second | third | secondly) [,]")
+filler("opening", "~then | (and | now | also | second | third | secondly) [,]")
 filler("comma", ", [then] | then | : | - > | \u2192")
 filler("following", "[do] the following [steps] | these steps")
 
@@ -68,7 +68,8 @@ def _joined(first: Block, rest: Block) -> Block:
 
 production("chain", "(<unit> | <tail>) [,] ~then <chain>", "<prohibition> [,] but <chain>")(_joined)
 production("chain", "(<unit> | <tail> | <guard>) ; [~then] <chain>")(_joined)
-production("chain", "<guard> [,] (and | but) <guard>")(_joined)
+production("chain", "<guard> [,] and <guard>")(_joined)
+production("chain", "<prohibition> , <deed> instead")(_joined)
 production("group", "<unit> ([,] and | ,) (<unit> | <group>)")(
     lambda first, rest: None if _forbids(first) else first + rest
 )
@@ -101,7 +102,7 @@ def _but_not(command: Block, prohibition: Block) -> Block:
 
 
 production("in_turn", "<deed> ([,] and | ,) (<deed> | <in_turn>)")(_joined)
-same("repeated", "<deed> | <in_turn>", "repeat <steps>")
+same("repeated", "<deed> | <in_turn> | keep [on] <acting> [~manner]", "repeat <steps>")
 production("repeated", "<waiting>")(lambda _: (WAIT,))
 
 

@@ -101,9 +101,10 @@ def load_perception(path: str | Path, detector: Detector) -> Perception:
         stored = _Stored.model_validate_json(Path(path).read_text(encoding="utf-8-sig"))
     except ValidationError as error:
         first = error.errors()[0]
+        cause = ": ".join(map(str, (*first["loc"], first["msg"])))
         raise InputError(
-            f"{path} is not a perception file of version 1 ({'.'.join(map(str, first['loc']))} "
-            f"{first['msg']}). Calibrate again, or upgrade askwhen if a later one wrote it."
+            f"{path} is not a perception file of version 1 ({cause}). "
+            "Calibrate again, or upgrade askwhen if a later one wrote it."
         ) from None
     except (OSError, UnicodeError) as error:
         raise InputError(f"{path} cannot be read: {error}. Check the path.") from None

@@ -18,7 +18,7 @@ from askwhen.loop import Sighting
 @dataclass(frozen=True, kw_only=True)
 class Moment:
     """A decision and the frames behind it. `outside` shows the scene as it was decided, and then
-    as the robot moved. `plan` is set where a plan was taken up, and `answer` where one was asked."""
+    as the robot moved. `plan` is set where a plan was taken up, and `answer` after an Ask."""
 
     tick: int
     sightings: Sequence[Sighting]

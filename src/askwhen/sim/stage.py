@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from askwhen.core.errors import InputError
 from askwhen.sim.headless import REMEDY, load_mujoco
@@ -35,7 +35,7 @@ class Stage:
         self.data.mocap_pos[index] = position
         self.data.mocap_quat[index] = yaw(heading)
 
-    def paint(self, colour: Sequence[float], *prefixes: str) -> None:
+    def paint(self, colour: ArrayLike, *prefixes: str) -> None:
         """Colour every geom whose name starts with one of `prefixes`."""
         chosen = [name.startswith(prefixes) for name in self._geom_names]
         self.model.geom_rgba[chosen, :3] = colour

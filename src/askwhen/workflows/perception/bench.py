@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from functools import partial
 from statistics import fmean
 from typing import Any
@@ -25,7 +26,7 @@ def bench(
 ) -> list[dict[str, Any]]:
     """A row for each method. The trained and calibrated robot is kept, so a rerun skips that."""
     first, count = (Seeds.QUICK_TEST, 30) if quick else (Seeds.TEST, 300)
-    with WORLDS[name]() as world:
+    with closing(WORLDS[name]()) as world:
         loop = prepare(world, QUICK if quick else FULL, model, base_url)
         _log.info(f"{name}: {loop.promise}")
         return compare(loop, world, range(first, first + count), _JUDGE)

@@ -71,6 +71,7 @@ def fit_detector(
     facts: Sequence[str], frames: Iterable[tuple[View, Mapping[str, Box]]], epochs: int
 ) -> SceneDetector:
     """Learn from frames, each with the box of every true fact."""
+    _encoder()  # Loading it may draw random numbers, and must not shift the head's.
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
         head = _new_head(facts)

@@ -40,6 +40,7 @@ from askwhen.workflows.sim.seeds import Seeds
 WORLDS = {"street": Street, "tabletop": Tabletop}
 # In the street things pass by, so staying comes first. On the table only another angle helps.
 LOOKS = {"street": ("stay", "switch", "switch"), "tabletop": ("switch", "switch")}
+_LEVELS = (0.9997, 0.999, 0.997, 0.99, 0.97, 0.9)
 # Raise this whenever the same settings would give another robot.
 _VERSION = 1
 _log = logging.getLogger("askwhen")
@@ -58,7 +59,7 @@ class Effort:
 
 
 FULL = Effort(
-    frames=4000, epochs=14, requests=400, episodes=150, perception_target=0.95, intent_target=0.95
+    frames=4000, epochs=10, requests=400, episodes=150, perception_target=0.95, intent_target=0.95
 )
 QUICK = Effort(
     frames=900, epochs=20, requests=120, episodes=30, perception_target=0.8, intent_target=0.9
@@ -119,7 +120,7 @@ def _calibrated(
 
     scenes = range(Seeds.PERCEPTION, Seeds.PERCEPTION + effort.episodes)
     perception = certify_perception(
-        detector, reads_rightly, scenes, target=effort.perception_target
+        detector, reads_rightly, scenes, target=effort.perception_target, levels=_LEVELS
     )
 
     examples: list[Example] = []

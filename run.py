@@ -30,8 +30,8 @@ def install():
 
 
 def main(arguments):
-    install()
     try:
+        install()
         if arguments[:1] == ["test"]:
             return subprocess.call([PYTHON, "-m", "pytest", *arguments[1:]], cwd=ROOT)
         return subprocess.call([PYTHON, "-m", "askwhen", *arguments])

@@ -1,16 +1,34 @@
 """Act, look again, ask or refuse, with a statistical guarantee."""
 
+from typing import TYPE_CHECKING
+
 from askwhen.core.decision import Act, Ask, Look, Refuse
 from askwhen.core.errors import AskwhenError, InputError, ModelError
 from askwhen.core.files import read_examples, write_examples
+from askwhen.core.lazy import lazy_names as _lazy_names
 from askwhen.core.question import Example, Question, View
 from askwhen.core.scorer import Scorer
-from askwhen.gate.calibration import calibrate
-from askwhen.gate.gate import Gate
-from askwhen.gate.store import load_gate
-from askwhen.workflows.evaluate import evaluate
-from askwhen.workflows.label import label
-from askwhen.workflows.score import score
+
+if TYPE_CHECKING:
+    from askwhen.gate.calibration import calibrate
+    from askwhen.gate.gate import Gate
+    from askwhen.gate.store import load_gate
+    from askwhen.workflows.evaluate import evaluate
+    from askwhen.workflows.label import label
+    from askwhen.workflows.score import score
+else:
+    __getattr__ = _lazy_names(
+        __name__,
+        {
+            "Gate": "gate.gate",
+            "calibrate": "gate.calibration",
+            "evaluate": "workflows.evaluate",
+            "label": "workflows.label",
+            "load_gate": "gate.store",
+            "score": "workflows.score",
+        }
+        | {name: name for name in ("conformal", "loop", "rules", "scorers", "sim", "tasks")},
+    )
 
 __all__ = [
     "Act",
@@ -33,3 +51,7 @@ __all__ = [
     "score",
     "write_examples",
 ]
+
+
+def __dir__() -> list[str]:
+    return __all__

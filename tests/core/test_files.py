@@ -1,6 +1,7 @@
 import json
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -41,6 +42,7 @@ def read(tmp_path):
         HEADER + '1,"Café, please","tea\ncoffee",Coffee,"25%\n75%"\n' + HEADER + SECOND,
         HEADER + '1,"Café, please","[""tea"", ""coffee""]",coffee,"[0.25,0.75]"\n' + SECOND,
         HEADER + "1,\"Café, please\",\"['tea', 'coffee']\",['coffee'],[0.25 0.75]\n" + SECOND,
+        HEADER + "1,\"Café, please\",\"['tea'\n 'coffee']\",['coffee'],[0.25 0.75]\n" + SECOND,
         HEADER + '1, "Café, please" , tea | coffee , coffee, "0.25, 0.75",,\n' + SECOND,
         "\ufeffRobot log, week 3;;;;\r\n;;;;\r\nID;Instruction ;OPTIONS;Acceptable;Scores;\r\n"
         "1;Café, please;tea|coffee;coffee;0,25|0,75;\r\n;;;;\r\n\r\n2;Dance;tea|coffee;[];0,5|0,5",
@@ -59,7 +61,7 @@ def test_a_table_as_people_save_it_gives_the_clean_rows(read, text):
         f"{json.dumps(RECORD)}\r\n\r\n{json.dumps(RECORD)}",
         json.dumps([RECORD, RECORD], indent=2),
         "\ufeff" + json.dumps(RECORD, indent=1) * 2,
-        '{"Instruction": "x", "Options": "a|b", "acceptable": "a", "id": null}\n' * 2,
+        '{"Instruction": "x", "Options": "a|b", "acceptable": "a", "episode": NaN}\n' * 2,
     ],
 )
 @pytest.mark.parametrize("name", ["rows.json", "rows.jsonl", "rows"])
@@ -159,6 +161,20 @@ def test_written_rows_read_back_the_same(tmp_path, text, options, suffix):
     ]
     write_examples(rows, tmp_path / f"rows.{suffix}")
     assert read_examples(tmp_path / f"rows.{suffix}") == rows
+
+
+def test_a_data_frames_values_become_plain_ones(tmp_path):
+    row = Example(
+        **RECORD,
+        id=np.int64(0),
+        episode=0.0,
+        category=np.nan,
+        facts={"red": np.True_},
+        extra={"speed": np.float32(2)},
+    )
+    write_examples([row], tmp_path / "rows.jsonl")
+    plain = Example(**RECORD, id="0", episode="0", facts={"red": True}, extra={"speed": 2})
+    assert read_examples(tmp_path / "rows.jsonl") == [plain] == [row]
 
 
 def test_a_spreadsheet_never_gets_a_formula(tmp_path):

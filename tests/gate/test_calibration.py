@@ -2,9 +2,10 @@ import logging
 import math
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
-from askwhen import Example, InputError, ModelError, Question, calibrate, evaluate
+from askwhen import Example, InputError, ModelError, Question, calibrate, evaluate, load_gate
 from tests.synthetic import draw, row
 
 
@@ -64,6 +65,24 @@ def test_a_gate_that_always_asks_says_so_and_what_would_help(policy):
     with pytest.warns(UserWarning, match="will always ask.*What would help: a better scorer"):
         gate = calibrate(draw(100, skill=0, options=20), policy=policy)
     assert gate.expected.help_rate == 1
+
+
+def test_numpy_settings_give_a_gate_that_saves(tmp_path):
+    calibrate(draw(100), target=np.float32(0.8), menu=np.int64(3)).save(tmp_path)
+    assert load_gate(tmp_path).promise == calibrate(draw(100), target=0.8, menu=3).promise
+
+
+def test_questions_may_come_from_a_generator_but_must_be_questions():
+    gate = calibrate(draw(100), target=0.7)
+    assert len(gate.decide_all(iter(draw(3)))) == 3
+    with pytest.raises(InputError, match="of type dict"):
+        gate.decide({"instruction": "x"})
+
+
+def test_a_misnamed_column_gets_a_warning():
+    rows = [replace(r, episode=None, extra={"Episode ID": "7"}) for r in draw(100)]
+    with pytest.warns(UserWarning, match="'Episode ID' is ignored"):
+        calibrate(rows, target=0.7)
 
 
 def test_episodes_that_branch_get_a_warning():

@@ -7,7 +7,8 @@ from askwhen import Example, InputError, ModelError, label, read_examples
 
 OPTIONS = ["bring tea", "bring coffee", "wait"]
 QUESTIONS = [
-    Example(instruction=f"request {n}", options=OPTIONS, extra={"robot": "r2"}) for n in range(3)
+    Example(instruction=f"request {n}", context="a scene\n", options=OPTIONS, extra={"robot": "r2"})
+    for n in range(3)
 ]
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from askwhen import calibrate, score
+from askwhen import Example, InputError, calibrate, evaluate, read_examples, score, write_examples
 from tests.synthetic import draw
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -22,3 +22,32 @@ def test_scored_rows_give_the_same_gate_without_the_model(policy, views):
     assert scored[0].options[-1] == "none of these"
     again = calibrate(scored, policy=policy, target=0.7)
     assert (again.level, again.expected) == (gate.level, gate.expected)
+
+
+class Memorizing:
+    fingerprint, rows_to_train, scores_none = "memorizing", 10, True
+
+    def __init__(self, known=()):
+        self.known = known
+
+    def fit(self, examples):
+        return Memorizing({row.instruction for row in examples})
+
+    def score(self, questions):
+        return [[1, 0, 0] if q.instruction in self.known else [1, 1, 0] for q in questions]
+
+
+@pytest.mark.parametrize("ids", [True, False])
+def test_rows_that_trained_the_scorer_never_calibrate_or_test_its_scores(ids, tmp_path):
+    rows = [
+        Example(id=n if ids else None, instruction=f"do {n}", options=["a", "b"], acceptable=["a"])
+        for n in range(100)
+    ]
+    gate = calibrate(rows, scorer=Memorizing())
+    write_examples(score(gate, rows), tmp_path / "scored.csv")
+    scored = read_examples(tmp_path / "scored.csv")
+    with pytest.warns(UserWarning, match="50 of 100 rows are left out"):
+        again = calibrate(scored)
+    assert again._evidence.levels == gate._evidence.levels
+    with pytest.raises(InputError, match="was trained on this row"):
+        evaluate(again, scored)

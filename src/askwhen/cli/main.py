@@ -18,22 +18,13 @@ from askwhen.models.server_usage import report_usage
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Exit status: 0 done, 1 a check did not pass or a model failed, 2 bad input."""
-    parser = argparse.ArgumentParser(
-        prog="askwhen",
-        description="Act, look again, ask or refuse, with a statistical guarantee.",
-        epilog="New here? Run: askwhen demo",
-    )
-    parser.add_argument("--version", action="version", version=f"askwhen {version('askwhen')}")
-    add_subcommands(parser, commands, "command")
-    arguments = sys.argv[1:] if argv is None else argv
-    args = parser.parse_args(arguments or ["--help"])
-
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     log, notes = logging.getLogger("askwhen"), logging.StreamHandler(sys.stderr)
     log.setLevel(logging.INFO)
     log.addHandler(notes)
     try:
+        args = _parse(sys.argv[1:] if argv is None else argv)
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _tell(f"warning: {message}")
             status = args.command.run(args) or 0
@@ -55,6 +46,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     finally:
         report_usage()
         log.removeHandler(notes)
+
+
+def _parse(arguments: Sequence[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="askwhen",
+        description="Act, look again, ask or refuse, with a statistical guarantee.",
+        epilog="New here? Run: askwhen demo",
+    )
+    parser.add_argument("--version", action="version", version=f"askwhen {version('askwhen')}")
+    add_subcommands(parser, commands, "command")
+    return parser.parse_args(arguments or ["--help"])
 
 
 def _tell(message: str) -> None:

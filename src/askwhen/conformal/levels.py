@@ -7,6 +7,9 @@ from askwhen.core.errors import InputError
 
 Floats = NDArray[np.float64]
 
+# Numbers worked on at a time: few enough to stay in the processor's cache.
+_BLOCK = 1 << 15
+
 
 def least_levels(
     probabilities: ArrayLike,
@@ -29,27 +32,30 @@ def least_levels(
     right = np.asarray(acceptable)
     if p.ndim != 2 or not p.shape[1] or right.shape != p.shape or right.dtype != bool:
         raise InputError("Give probabilities and a boolean mask, both of shape (steps, options).")
-    if p.size and not 0 <= p.min() <= p.max() <= 1:
-        raise InputError("Every probability must lie between 0 and 1, and none may be NaN.")
-    p_none = np.full(len(p), np.nan) if none is None else np.asarray(none, dtype=float)
-
-    steps = np.arange(len(p))
-    best = np.where(right, p, -1.0).argmax(axis=1)
-    answerable, p_best = right[steps, best], p[steps, best]
-    if policy == "sets":
-        levels: Floats = 1 - np.where(answerable, p_best, p_none)
-        levels[np.isnan(levels)] = np.inf
-        return levels
-    if policy != "fewest":
+    if policy not in ("fewest", "sets"):
         raise InputError(f"{policy!r} has no least level. Use 'fewest' or 'sets'.")
-
-    top = p.argmax(axis=1)
-    p_top = p[steps, top]
-    levels = np.where(right[steps, top] | (p_none >= p_top), 0.0, p_top)
-    if p.shape[1] > menu:
-        doubtful = np.flatnonzero(answerable & (best != top))
-        rows, bar = p[doubtful], p_best[doubtful, None]
-        earlier = np.arange(p.shape[1]) < best[doubtful, None]
-        ranks = 1 + ((rows > bar) | ((rows == bar) & earlier)).sum(axis=1)
-        levels[doubtful[ranks > menu]] = ranks[ranks > menu]
+    p_none = np.full(len(p), np.nan) if none is None else np.asarray(none, dtype=float)
+    levels = np.empty(len(p))
+    rows = max(_BLOCK // p.shape[1], 1)
+    for start in range(0, len(p), rows):
+        block = slice(start, start + rows)
+        levels[block] = _levels(p[block], right[block], p_none[block], policy, menu)
     return levels
+
+
+def _levels(p: Floats, right: NDArray[np.bool_], p_none: Floats, policy: str, menu: int) -> Floats:
+    # NumPy reduces over many short rows slowly, so here a row is an option and a column a step.
+    p, right = np.ascontiguousarray(p.T), np.ascontiguousarray(right.T)
+    p_top = p.max(axis=0)
+    if not (p.min() >= 0 and p_top.max() <= 1):
+        raise InputError("Every probability must lie between 0 and 1, and none may be NaN.")
+    answerable, p_best = right.any(axis=0), (p * right).max(axis=0)
+    if policy == "sets":
+        levels = 1 - np.where(answerable, p_best, p_none)
+        return np.where(np.isnan(levels), np.inf, levels)
+
+    tied = p == p_best
+    before_best = ~np.logical_or.accumulate(tied & right, axis=0)
+    ranks = 1 + ((p > p_best) | (tied & before_best)).sum(axis=0)
+    harmless = (answerable & (ranks == 1)) | (p_none >= p_top)
+    return np.where(answerable & (ranks > menu), ranks, np.where(harmless, 0.0, p_top))

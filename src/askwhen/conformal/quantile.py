@@ -12,8 +12,8 @@ from askwhen.core.errors import InputError
 
 def as_decimal(name: str, share: float) -> Fraction:
     """A share as it was typed: 0.55 is 11/20, which the nearest float is not."""
-    if not 0 < share < 1:
-        raise InputError(f"The {name} is {share}. Give a number between 0 and 1, such as 0.9.")
+    if share is None or isinstance(share, str) or not 0 < share < 1:
+        raise InputError(f"The {name} is {share!r}. Give a number between 0 and 1, such as 0.9.")
     return Fraction(str(share))
 
 

@@ -2,17 +2,21 @@
 
 import ast
 import json
+import math
 import re
 from decimal import Decimal
 from typing import Any
 
 from askwhen.core.errors import InputError
 
+_QUOTED = re.compile(r"""("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')(\s*+(?=["']))?""")
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
 def is_blank(value: Any) -> bool:
-    """Whether the field was left empty."""
+    """Whether the field was left empty. pandas spells that NaN."""
+    if isinstance(value, float):
+        return math.isnan(value)
     return value is None or (isinstance(value, str) and not value.strip())
 
 
@@ -20,7 +24,7 @@ def text(name: str, value: Any) -> str:
     """Text, or a number as text."""
     if isinstance(value, str):
         return value
-    if isinstance(value, int | float) and not isinstance(value, bool):
+    if isinstance(value, int | float) and not isinstance(value, bool) and not is_blank(value):
         return str(value)
     raise InputError(f"'{name}' holds {str(value)[:80]}, which is not text. Put it in quotes.")
 
@@ -83,12 +87,14 @@ def facts(value: Any) -> dict[str, bool]:
     return {
         str(name): _TRUTH.get(str(truth).strip().casefold(), truth)
         for name, truth in value.items()
-        if truth is not None
+        if not is_blank(truth)
     }
 
 
 def _literal(cell: str) -> Any:
-    """JSON, or the Python spelling that pandas writes; None if it is neither."""
+    """JSON, or the spelling of Python or NumPy that pandas writes; None if it is neither."""
+    # NumPy leaves out the commas, and Python would join such neighbours into one text.
+    cell = _QUOTED.sub(lambda found: found[1] if found[2] is None else f"{found[1]},", cell)
     for parse in (json.loads, ast.literal_eval):
         try:
             return parse(cell)

@@ -37,9 +37,6 @@ def to_example(record: Mapping[str, Any], folder: Path, origin: str) -> Example:
         raise InputError(missing_field("instruction", list(record)))
     given = {name: value for name, value in known.items() if not cells.is_blank(value)}
 
-    def label(name: str) -> str | None:
-        return cells.text(name, given[name]).strip() if name in given else None
-
     options = _options(given["options"]) if "options" in given else []
     return Example(
         instruction=cells.text("instruction", given.get("instruction", "")),
@@ -49,9 +46,9 @@ def to_example(record: Mapping[str, Any], folder: Path, origin: str) -> Example:
         scores=cells.numbers("scores", given["scores"]) if "scores" in given else None,
         facts=cells.facts(given["facts"]) if "facts" in given else {},
         views=[_view(view, folder) for view in cells.items("views", given.get("views", []))],
-        id=label("id"),
-        episode=label("episode"),
-        category=label("category"),
+        id=given.get("id"),
+        episode=given.get("episode"),
+        category=given.get("category"),
         extra=extra,
         origin=origin,
     )
@@ -137,7 +134,9 @@ def to_record(row: Example, folder: Path) -> dict[str, Any]:
 
 
 def _view_record(view: View, folder: Path) -> dict[str, Any]:
-    record = {name: getattr(view, name) for name in _VIEW_FIELDS} | {"boxes": view.boxes or None}
+    record = {name: getattr(view, name) for name in _VIEW_FIELDS} | {
+        "boxes": list(view.boxes) or None
+    }
     if isinstance(view.image, bytes):
         record["image"] = f"data:image/*;base64,{base64.b64encode(view.image).decode()}"
     elif isinstance(view.image, str | Path):

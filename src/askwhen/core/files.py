@@ -5,6 +5,7 @@ import io
 import json
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -61,10 +62,12 @@ def _read_text(path: str | Path, name: str) -> str:
     try:
         if path != "-" and file.stat().st_size > limits.FILE_BYTES:
             raise too_large
-        with open(sys.stdin.fileno() if path == "-" else file, "rb", closefd=path != "-") as stream:
-            data = stream.read(limits.FILE_BYTES + 1)
-        if len(data) > limits.FILE_BYTES:
-            raise too_large
+        data = bytearray()
+        with nullcontext(sys.stdin.buffer) if path == "-" else file.open("rb") as stream:
+            while block := stream.read(1 << 20):
+                data += block
+                if len(data) > limits.FILE_BYTES:
+                    raise too_large
         text = data.decode("utf-8-sig")
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror}. Check the path.") from None
@@ -98,7 +101,7 @@ def write_examples(rows: Sequence[Example], path: str | Path) -> None:
     records = [to_record(row, file.parent) for row in rows]
     if path == "-":
         # In ASCII, which survives whatever encoding standard output has.
-        sys.stdout.writelines(f"{json.dumps(record)}\n" for record in records)
+        sys.stdout.writelines(f"{json.dumps(record, default=_plain)}\n" for record in records)
         return
     suffix = file.suffix.lower()
     if suffix in _WORKBOOKS:
@@ -116,7 +119,12 @@ def write_examples(rows: Sequence[Example], path: str | Path) -> None:
 
 
 def _json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
+    return json.dumps(value, ensure_ascii=False, default=_plain)
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's numbers and arrays as Python's; anything else, such as a date, as text."""
+    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def _table(records: Sequence[dict[str, Any]], delimiter: str) -> str:

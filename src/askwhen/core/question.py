@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
+from numbers import Real
 from typing import Any
 
 from askwhen.core import limits
@@ -59,13 +60,14 @@ class Question:
         object.__setattr__(self, "options", _checked_options(self.options))
         if self.scores is not None:
             object.__setattr__(self, "scores", checked_scores(self.scores, len(self.options)))
-        for name, value in self.facts.items():
-            if value not in (True, False):
-                raise InputError(f"the fact {name!r} is {value!r}. Make it true or false.")
+        object.__setattr__(self, "id", _name("id", self.id))
+        object.__setattr__(self, "facts", _checked_facts(self.facts))
         object.__setattr__(self, "views", tuple(self.views))
         if len(self.views) > limits.VIEWS:
             raise InputError(f"there are {len(self.views)} views; the limit is {limits.VIEWS}.")
         for view in self.views:
+            if not isinstance(view, View):
+                raise InputError("a view is no askwhen.View. Give View(image=...).")
             if view.scores is not None:
                 checked_scores(view.scores, len(self.options))
 
@@ -87,6 +89,8 @@ class Example(Question):
 
     def __post_init__(self) -> None:
         Question.__post_init__(self)
+        object.__setattr__(self, "episode", _name("episode", self.episode))
+        object.__setattr__(self, "category", _name("category", self.category))
         if self.acceptable is None:
             return
         acceptable = tuple(dict.fromkeys(_texts("acceptable", self.acceptable)))
@@ -108,7 +112,13 @@ def unlabelled(row: Question, **changes: Any) -> Question:
     """The row as a scorer may see it: no answer, category or other fields."""
     if type(row) is Question and not changes:
         return row
-    return Question(**{name: getattr(row, name) for name in _QUESTION_FIELDS} | changes)
+    if changes:
+        return Question(**{name: getattr(row, name) for name in _QUESTION_FIELDS} | changes)
+    # The fields have been checked once, and doing so again would double a decision's time.
+    question = object.__new__(Question)
+    for name in _QUESTION_FIELDS:
+        object.__setattr__(question, name, getattr(row, name))
+    return question
 
 
 def describe(row: Question) -> str:
@@ -146,6 +156,24 @@ def checked_scores(scores: Iterable[float], count: int) -> tuple[float, ...]:
     if not any(values):
         raise InputError("the scores are all zero. At least one must be positive.")
     return values
+
+
+def _name(field_name: str, value: object) -> str | None:
+    """An id, episode or category as text. A data frame gives numbers, and NaN for a blank."""
+    if value is None or isinstance(value, str):
+        return (value or "").strip() or None
+    if not isinstance(value, Real) or isinstance(value, bool):
+        raise InputError(f"the {field_name} is {str(value)[:80]}. Give text or a number.")
+    return None if value != value else str(value).removesuffix(".0")
+
+
+def _checked_facts(facts: Mapping[str, bool]) -> dict[str, bool]:
+    if not isinstance(facts, Mapping):
+        raise InputError("""the facts are no mapping. Give them as {"door_open": True}.""")
+    for name, value in facts.items():
+        if value not in (True, False):
+            raise InputError(f"the fact {name!r} is {value!r}. Make it true or false.")
+    return {name: bool(value) for name, value in facts.items()}
 
 
 def _check_text(name: str, text: object, limit: int) -> None:

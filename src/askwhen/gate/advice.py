@@ -1,5 +1,6 @@
 """What a user should know about a new gate, and what would make it better."""
 
+import re
 from collections.abc import Iterator
 from statistics import fmean
 
@@ -11,6 +12,8 @@ from askwhen.gate.steps import Episodes
 
 _NEARLY_ALWAYS = 0.9
 _FEW_EPISODES = 200
+# Optional fields, and other names under which a log may hold them.
+_MISNAMED = {"scores": "score|probs?|probabilit(y|ies)", "episode": "episode(s|.?id)"}
 
 
 def advise(gate: Gate, episodes: Episodes, *, untrained: bool) -> Iterator[str]:
@@ -27,6 +30,11 @@ def advise(gate: Gate, episodes: Episodes, *, untrained: bool) -> Iterator[str]:
             "covers them only if they were recorded along the option that this scorer ranks "
             "highest, as the later steps depend on it."
         )
+    first = episodes[0][0].row
+    for name, pattern in _MISNAMED.items():
+        column = next((key for key in first.extra if re.fullmatch(pattern, key, re.I)), None)
+        if column and not getattr(first, name):
+            yield f"The field {column!r} is ignored. If it holds the {name}, rename it to {name!r}."
     if expected.refuse_rate > 0.5:
         yield (
             f"The rules make this gate refuse {expected.refuse_rate:.0%} of the steps. Check that "

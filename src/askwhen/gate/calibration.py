@@ -17,7 +17,7 @@ from askwhen.gate.figures import measure
 from askwhen.gate.gate import Gate
 from askwhen.gate.levels import measure_levels
 from askwhen.gate.outcomes import play
-from askwhen.gate.overlap import check_apart, row_digest, split
+from askwhen.gate.overlap import check_apart, row_digest, split, training_digest, without_marked
 from askwhen.gate.policy import Behaviour
 from askwhen.gate.probes import take_probes
 from askwhen.gate.promise import Promise, needed_for, percent
@@ -67,6 +67,8 @@ def calibrate(
         rules = load_rules(rules)
     rows = labelled(list(examples))
     check_ids(rows)
+    if scorer is None:
+        rows = _fairly_scored(rows)
     _check_enough(promise, len(by_episode(rows)))
     views = _most_views(rows)
     scorer = choose_scorer(scorer, rows)
@@ -82,7 +84,7 @@ def calibrate(
         scorer = trained(scorer, train)
 
     episodes = rank_episodes(scorer, rules, rows, judge)
-    levels = measure_levels(episodes, menu)
+    levels = measure_levels(episodes, promise.menu)
     level = levels.level_for(promise)
     if math.isinf(level):
         hopeless = sum(map(math.isinf, levels.sets))
@@ -91,13 +93,13 @@ def calibrate(
             "no acceptable option, and 'sets' counts that as a failure unless \"none of these\" "
             "is scored. Use --policy fewest, lower the target, or add the missing options."
         )
-    behaviour = Behaviour(policy=policy, level=level, menu=menu)
+    behaviour = Behaviour(policy=policy, level=level, menu=promise.menu)
     evidence = Evidence(
         scorer_fingerprint=scorer.fingerprint,
         rules_fingerprint=rules.fingerprint if rules else None,
         levels=levels,
         probes=take_probes(scorer, [step.row for steps in episodes for step in steps]),
-        trained_on=sorted(map(row_digest, train)),
+        trained_on=sorted(map(training_digest, train)),
         calibrated_on=sorted(map(row_digest, rows)),
     )
     gate = Gate(
@@ -112,6 +114,17 @@ def calibrate(
     for advice in advise(gate, episodes, untrained=not train and isinstance(scorer, Trainable)):
         warnings.warn(advice, stacklevel=2)
     return gate
+
+
+def _fairly_scored(rows: list[Example]) -> list[Example]:
+    kept = without_marked(rows)
+    if len(kept) < len(rows):
+        warnings.warn(
+            f"{len(rows) - len(kept)} of {len(rows)} rows are left out: the scorer that wrote "
+            "their scores had learned from them, so they would flatter it.",
+            stacklevel=3,
+        )
+    return kept
 
 
 def _check_enough(promise: Promise, episodes: int) -> None:

@@ -57,8 +57,7 @@ def evaluate_episodes(
     if falls_short(gate, evaluation):
         warnings.warn(
             f"The gate falls short of its {percent(gate.promise.target)} by more than sampling "
-            "error, so these rows are probably unlike its calibration rows. Calibrate on rows "
-            "drawn as these were.",
+            f"error. {why_short(gate)}",
             stacklevel=3,
         )
     return evaluation, episodes
@@ -73,6 +72,16 @@ def falls_short(gate: Gate, evaluation: Evaluation) -> bool:
     """Whether the promised figure's whole interval lies below the target."""
     _, high = evaluation.intervals.get(promised_figure(gate.promise.policy), (0, 1))
     return high < gate.promise.target
+
+
+def why_short(gate: Gate) -> str:
+    """The likely cause of a shortfall, and its remedy."""
+    if gate.promise.confidence is None:
+        return (
+            "Nearly half of the gates that promise only on average do: calibrate with a "
+            "confidence, on rows drawn as these were."
+        )
+    return "These rows are probably unlike its calibration rows: calibrate on rows like these."
 
 
 def _intervals(figures: Figures) -> dict[str, tuple[float, float]]:

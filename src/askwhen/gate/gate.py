@@ -1,6 +1,6 @@
 """The calibrated gate."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -45,12 +45,13 @@ class Gate:
         """
         return self.start().decide(question, can_look=can_look)
 
-    def decide_all(self, questions: Sequence[Question]) -> list[Decision]:
+    def decide_all(self, questions: Iterable[Question]) -> list[Decision]:
         """Decide many questions with one call of the scorer.
 
         Rows that share an `episode` are taken in order. After a question, the rules allow for
         each answer on its menu.
         """
+        questions = list(questions)
         scored = self._score(questions)
         decisions: dict[int, Decision] = {}
         for positions in by_episode(questions):
@@ -79,6 +80,11 @@ class Gate:
     def _check(self, questions: Sequence[Question]) -> None:
         self._evidence.check_fingerprints(self.scorer, self.rules)
         for question in questions:
+            if not isinstance(question, Question):
+                raise InputError(
+                    f"A question is of type {type(question).__name__}. "
+                    "Give askwhen.Question(instruction=..., options=...)."
+                )
             if count_looks(question) > max(self.views, 1):
                 raise InputError(
                     f"{describe(question)} has {len(question.views)} views, but the promise covers "

@@ -162,6 +162,5 @@ def damaged(folder: Path, cause: str) -> InputError:
 
 
 def _question(question: Question) -> dict[str, Any]:
-    names = ("id", "instruction", "context", "options", "scores")
-    facts = {name: bool(value) for name, value in question.facts.items()}
-    return {name: getattr(question, name) for name in names} | {"facts": facts}
+    names = ("id", "instruction", "context", "options", "scores", "facts")
+    return {name: getattr(question, name) for name in names}

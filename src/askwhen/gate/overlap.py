@@ -2,11 +2,15 @@
 
 import random
 import warnings
+from collections import Counter
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from askwhen.core.digest import digest
 from askwhen.core.errors import InputError
-from askwhen.core.question import Example, by_episode, describe
+from askwhen.core.question import Example, by_episode, describe, is_none_of_these
+
+_MARK = "trained_the_scorer"
 
 
 def split(
@@ -59,13 +63,13 @@ def check_unseen(
     trained, calibrated = set(trained_on), set(calibrated_on)
     seen = 0
     for row in rows:
-        mark = row_digest(row)
-        if mark in trained and row.id is not None:
+        learned = bool(trained) and training_digest(row) in trained
+        if (learned and row.id is not None) or _is_marked(row):
             raise InputError(
-                f"{describe(row)}: the scorer was trained on this row (id {row.id!r}), so the "
+                f"{describe(row)}: the scorer was trained on this row, so the "
                 "figures would flatter the gate. Evaluate on rows that were set aside."
             )
-        seen += mark in trained or mark in calibrated
+        seen += learned or row_digest(row) in calibrated
     if seen:
         warnings.warn(
             f"{seen} of {len(rows)} rows equal a row that the gate was made from. Unless such "
@@ -75,15 +79,52 @@ def check_unseen(
     return seen
 
 
+def mark_trained(rows: Sequence[Example], trained_on: Sequence[str]) -> list[Example]:
+    """The rows, with a mark on those that the scorer learned from, whose scores flatter it.
+
+    Without an id, an equal row may be a real repeat, unless all the training rows are here.
+    """
+    digests = [training_digest(row) if trained_on else "" for row in rows]
+    unmet = Counter(trained_on)
+    all_here = unmet <= Counter(digests)
+    marked = []
+    for row, mark in zip(rows, digests, strict=True):
+        extra = {name: value for name, value in row.extra.items() if name != _MARK}
+        if unmet[mark] and (all_here or row.id is not None):
+            unmet[mark] -= 1
+            extra[_MARK] = "yes"
+        marked.append(replace(row, extra=extra) if _MARK in extra | dict(row.extra) else row)
+    return marked
+
+
+def without_marked(rows: Sequence[Example]) -> list[Example]:
+    """The rows of the episodes that `mark_trained` left alone."""
+    clean = [e for e in by_episode(rows) if not any(_is_marked(rows[p]) for p in e)]
+    return [rows[position] for position in sorted(p for episode in clean for p in episode)]
+
+
+def _is_marked(row: Example) -> bool:
+    return row.extra.get(_MARK) == "yes"
+
+
 def row_digest(row: Example) -> str:
     """Knows a row again without storing its text."""
     return digest(row.id, _content(row))[:12]
 
 
+def training_digest(row: Example) -> str:
+    """Knows a training row again, also once `score` has filled it in."""
+    return digest(row.id, _wording(row))[:12]
+
+
 def _content(row: Example) -> str:
-    views = [(view.scores, view.boxes, _image_name(view.image)) for view in row.views]
-    parts = (row.instruction, row.context, row.options, row.acceptable, row.scores, views)
-    return repr(parts)
+    return _wording(row) + repr([row.scores, *(view.scores for view in row.views)])
+
+
+def _wording(row: Example) -> str:
+    options = [option for option in row.options if not is_none_of_these(option)]
+    views = [(view.boxes, _image_name(view.image)) for view in row.views]
+    return repr((row.instruction.strip(), row.context.strip(), options, row.acceptable, views))
 
 
 def _image_name(image: object) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from decimal import Decimal
+from numbers import Integral
 
 from askwhen.conformal.precision import CANDIDATES
 from askwhen.conformal.quantile import as_decimal, episodes_needed
@@ -20,15 +21,15 @@ class Promise:
     menu: int
 
     def __post_init__(self) -> None:
-        as_decimal("target", self.target)
-        if self.confidence is not None:
-            as_decimal("confidence", self.confidence)
+        for name in ("target", "confidence") if self.confidence is not None else ("target",):
+            object.__setattr__(self, name, float(as_decimal(name, getattr(self, name))))
         if self.policy not in POLICIES:
             raise InputError(f"{self.policy!r} is no policy. Use one of: {', '.join(POLICIES)}.")
         if self.policy == "precise" and self.confidence is None:
             raise InputError("The policy 'precise' has no on-average form. Give a confidence.")
-        if not isinstance(self.menu, int) or self.menu < 1:
-            raise InputError(f"The menu size is {self.menu}. Give a whole number, 1 or more.")
+        if not isinstance(self.menu, Integral) or self.menu < 1:
+            raise InputError(f"The menu size is {self.menu!r}. Give a whole number, 1 or more.")
+        object.__setattr__(self, "menu", int(self.menu))
 
     def __str__(self) -> str:
         how_sure = (

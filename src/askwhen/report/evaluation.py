@@ -12,7 +12,7 @@ from askwhen.core.atomic import write_text
 from askwhen.core.errors import InputError
 from askwhen.core.question import describe
 from askwhen.gate.curves import policy_curves, reliability
-from askwhen.gate.evaluation import Evaluation, falls_short, promised_figure
+from askwhen.gate.evaluation import Evaluation, falls_short, promised_figure, why_short
 from askwhen.gate.explain import explain
 from askwhen.gate.gate import Gate
 from askwhen.gate.outcomes import Outcome, play
@@ -39,6 +39,7 @@ def write_report(path: Path, gate: Gate, evaluation: Evaluation, episodes: Episo
         evaluation=evaluation,
         promised=promised_figure(gate.promise.policy),
         falls_short=falls_short(gate, evaluation),
+        why_short=why_short(gate),
         achieved=against_target(curves, gate.promise, None, "Achieved"),
         help=against_target(curves, gate.promise, "help_rate", "Steps that ask"),
         wrong=against_target(curves, gate.promise, "wrong_alone", "Tasks wrong alone"),

@@ -1,5 +1,6 @@
 """Which scorer a user means."""
 
+import logging
 from collections.abc import Sequence
 
 from askwhen.core.errors import InputError
@@ -26,7 +27,9 @@ def choose_scorer(scorer: ScorerLike | None, rows: Sequence[Question]) -> Scorer
             f"{describe(bare[0])} has no 'scores', but {len(rows) - len(bare)} other rows do. "
             "Give every row its scores, or name a model to score them all, such as --model embed."
         )
-    return open_scorer("vision" if all(row.views for row in rows) else "embed")
+    spec = "vision" if all(row.views for row in rows) else "embed"
+    logging.getLogger("askwhen").info(f"The rows have no 'scores', so the scorer is '{spec}'.")
+    return open_scorer(spec)
 
 
 def trained(scorer: Scorer, rows: Sequence[Example]) -> Scorer:

@@ -62,7 +62,7 @@ def _resumed(questions: Sequence[Example], saved: Sequence[Example]) -> list[Exa
         row = rows.setdefault(key, question)
         if row.acceptable is None and (question.options or not row.options):
             rows[key] = question
-        elif (row.instruction, row.context) != (question.instruction, question.context) or (
+        elif _wording(row) != _wording(question) or (
             question.options and set(row.options) != set(question.options)
         ):
             raise InputError(
@@ -75,9 +75,14 @@ def _resumed(questions: Sequence[Example], saved: Sequence[Example]) -> list[Exa
 def _keys(rows: Sequence[Example]) -> Iterator[object]:
     met: Counter[object] = Counter()
     for row in rows:
-        key = row.id or (row.episode, row.instruction.strip(), row.context.strip())
+        key = row.id or (row.episode, _wording(row))
         met[key] += 1
         yield key, met[key]
+
+
+def _wording(row: Example) -> tuple[str, str]:
+    """Without the outer spaces, which a CSV does not keep."""
+    return row.instruction.strip(), row.context.strip()
 
 
 def _ask_person(rows: list[Example], pending: Sequence[int], path: str | Path) -> None:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from askwhen.core.question import Example
 from askwhen.gate.gate import Gate
+from askwhen.gate.overlap import mark_trained
 from askwhen.gate.ranking import rank_answers
 from askwhen.gate.scoring import Judge, Looks, count_looks, score_looks, with_options
 from askwhen.scorers.choice import ScorerLike, choose_scorer
@@ -16,10 +17,13 @@ def score(
     """The rows with `scores` filled in, on each view where they have views.
 
     Calibrating on the result calls no model. If the scorer scores "none of these", the rows gain
-    that option. `judge` labels proposed options, as in `calibrate`.
+    that option. Rows that a gate's scorer learned from are marked, so that `calibrate` leaves
+    them out. `judge` labels proposed options, as in `calibrate`.
     """
+    examples = list(examples)
     if isinstance(scorer, Gate):
         scorer._check([])
+        examples = mark_trained(examples, scorer._evidence.trained_on)
         scorer = scorer.scorer
     scorer = choose_scorer(scorer, examples)
     rows = with_options(scorer, examples, judge)

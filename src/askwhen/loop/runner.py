@@ -107,7 +107,7 @@ def record_episode(
         scorer = choose_scorer(scorer, [question])
         (question,) = with_options(scorer, [question])
         asked = {entry.name: getattr(question, entry.name) for entry in fields(Question)}
-        row = Example(**asked | {"id": f"{name}.{len(rows)}"}, episode=name)
+        row = replace(Example(**asked), id=f"{name}.{len(rows)}", episode=name)
         right = judged(judge, row, row.options)
         rows.append(replace(row, acceptable=right, extra={"recorded_with": scorer.fingerprint}))
 

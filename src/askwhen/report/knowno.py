@@ -14,7 +14,7 @@ from askwhen.core.errors import InputError
 Row = Mapping[str, Any]
 
 # Okabe and Ito's colours, which stay distinct under colour blindness.
-_STYLES = {
+_STYLES: dict[str, dict[str, Any]] = {
     "fewest": {"color": "#0072b2", "linewidth": 2.2, "zorder": 4},
     "sets": {"color": "#d55e00", "linewidth": 2.2, "zorder": 3},
     "simple-set": {"color": "#009e73", "linestyle": "--"},
@@ -73,8 +73,7 @@ def _draw(axes: Axes, rows: Sequence[Row], across: str, up: str) -> None:
     for row in rows:
         if points := row["curve"] or ([] if across == "target" else [row]):
             xs, ys = ([point[name] for point in points] for name in (across, up))
-            style: dict[str, Any] = _STYLES[row["method"]]
-            axes.plot(xs, ys, label=row["method"], **style)
+            axes.plot(xs, ys, label=row["method"], **_STYLES[row["method"]])
     guide: dict[str, Any] = {"color": "0.5", "linestyle": ":", "label": "target"}
     if across == "target":
         axes.plot([0, 1], [0, 1], **guide)

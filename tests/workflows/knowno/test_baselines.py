@@ -83,7 +83,7 @@ def test_worked_examples_show_both_kinds_of_answer():
         (["b", "a"], ["a"], 1, 1, 0),
         (["b", "c"], ["a"], 0, 1, 0),
         (["b", "none of these"], ["a"], 0, 1, 0),
-        ([], ["a"], 1, 1, 0),
+        ([], ["a"], 0, 1, 0),
         (["a"], [], 0, 0, 1),
         (["none of these"], [], 1, 1, 0),
     ],

@@ -23,16 +23,12 @@ def results(request):
     return {policy: calibrated(rows, policy, 0.85, splits=20) for policy in ("sets", "fewest")}
 
 
-def test_the_calibrated_share_is_the_target_within_sampling_error(results):
+def test_success_is_the_target_within_sampling_error(results):
     for result in results.values():
         assert result.episodes == 39
-        assert result.figures["covered"] == pytest.approx(0.85, abs=0.05)
-    assert 0.04 < results["fewest"].success_error < 0.12
-
-
-def test_only_sets_can_succeed_beyond_that_as_an_empty_set_still_gets_a_menu(results):
-    assert results["fewest"].figures["success"] == results["fewest"].figures["covered"]
-    assert results["sets"].figures["success"] >= results["sets"].figures["covered"]
+        assert result.figures["success"] == pytest.approx(0.85, abs=0.05)
+        assert result.figures["success"] == result.figures["covered"]
+        assert 0.04 < result.success_error < 0.12
 
 
 def test_the_curve_passes_through_what_calibrate_and_evaluate_give(results):

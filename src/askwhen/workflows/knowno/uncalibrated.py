@@ -12,7 +12,6 @@ from askwhen.gate.ranking import Ranking
 from askwhen.gate.steps import Step
 from askwhen.scorers.language.wording import real_options
 from askwhen.workflows.knowno.baselines import Shortlist, likeliest, simple_set
-from askwhen.workflows.knowno.calibrated import MENU
 from askwhen.workflows.knowno.results import Point, Result, mean_point
 
 # An overconfident model reaches a high success only at masses very near to 1.
@@ -59,10 +58,10 @@ def _measure(rows: Sequence[Example], shortlists: Sequence[Shortlist]) -> Figure
 
 
 def _outcome(row: Example, shortlist: Shortlist) -> Outcome:
-    """As under `sets`, a shortlist without a real option asks with the likeliest ones."""
+    """As under `sets`, an empty shortlist asks, and fails unless no option is right."""
     real = real_options(shortlist)
     acts = len(real) == len(shortlist) == 1
-    menu = [row.options.index(option) for option in real or likeliest(row, MENU)]
+    menu = [row.options.index(option) for option in real]
     right = frozenset(map(row.options.index, row.acceptable or ()))
     step = Step(row, [Ranking(menu, (), None, (), {})], right)
     succeeded = not right.isdisjoint(menu) or not (right or acts)

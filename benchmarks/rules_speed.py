@@ -13,7 +13,7 @@ import sys
 import time
 from pathlib import Path
 
-RUNS = 5
+RUNS = 9
 ACTIONS = ["wait", *(f"move{i}" for i in range(1, 8))]
 FORMS = (
     "G({f} -> !{a})",
@@ -87,13 +87,10 @@ SIDES = {"askwhen": ours, "Spot": spots, "Spot tuned": lambda task: spots(task, 
 
 def cold(python, side, count):
     """In a new process: the broken rules, the time after imports, and that of the whole process."""
-    runs = []
-    for _ in range(RUNS):
-        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        command = [python, "-W", "ignore", __file__, side, str(count)]
-        broken, seconds = json.loads(subprocess.check_output(command))
-        runs.append((seconds, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before))
-    return broken, *(1000 * min(times) for times in zip(*runs, strict=True))
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    command = [python, "-W", "ignore", __file__, side, str(count)]
+    broken, seconds = json.loads(subprocess.check_output(command))
+    return tuple(broken), seconds, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
 
 def monitor_cost(count, steps=2000):
@@ -115,17 +112,19 @@ def monitor_cost(count, steps=2000):
 
 def main():
     spot_bin = os.environ.get("ASKWHEN_SPOT")
+    pythons = {name: Path(spot_bin, "python") for name in SIDES} if spot_bin else {}
+    pythons["askwhen"] = sys.executable
     print("rules  tool        after imports  whole process  broken")
     for count in (40, 200, 400):
-        tools = [("askwhen", sys.executable)]
-        if spot_bin:
-            tools += [(name, str(Path(spot_bin, "python"))) for name in SIDES if name != "askwhen"]
-        found = []
-        for name, python in tools:
-            broken, inner, whole = cold(python, name, count)
-            found.append(broken)
-            print(f"{count:>5}  {name:<10}  {inner:>10.0f} ms  {whole:>10.0f} ms  {len(broken):>6}")
-        assert all(each == found[0] for each in found), "the tools disagree"
+        # The tools take turns, so that a busy spell slows all of them alike.
+        rounds = [
+            {name: cold(at, name, count) for name, at in pythons.items()} for _ in range(RUNS)
+        ]
+        assert len({run[0] for each in rounds for run in each.values()}) == 1, "the tools disagree"
+        for name in pythons:
+            broken, inner, whole = map(min, zip(*(each[name] for each in rounds), strict=True))
+            times = f"{1000 * inner:>10.0f} ms  {1000 * whole:>10.0f} ms"
+            print(f"{count:>5}  {name:<10}  {times}  {len(broken):>6}")
     for count in (40, 400):
         print(f"monitor, {count} rules: {monitor_cost(count):.2f} µs a rule a step")
 

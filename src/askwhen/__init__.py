@@ -15,13 +15,16 @@ if TYPE_CHECKING:
     from askwhen.gate.store import load_gate
     from askwhen.workflows.evaluate import evaluate
     from askwhen.workflows.label import label
+    from askwhen.workflows.plan_scores import PlanExample, calibrate_plans
     from askwhen.workflows.score import score
 else:
     __getattr__ = _lazy_names(
         __name__,
         {
             "Gate": "gate.gate",
+            "PlanExample": "workflows.plan_scores",
             "calibrate": "gate.calibration",
+            "calibrate_plans": "workflows.plan_scores",
             "evaluate": "workflows.evaluate",
             "label": "workflows.label",
             "load_gate": "gate.store",
@@ -39,11 +42,13 @@ __all__ = [
     "InputError",
     "Look",
     "ModelError",
+    "PlanExample",
     "Question",
     "Refuse",
     "Scorer",
     "View",
     "calibrate",
+    "calibrate_plans",
     "evaluate",
     "label",
     "load_gate",

@@ -86,3 +86,13 @@ def test_noisy_votes_pass_for_the_same_model_but_changed_ones_do_not(server, sco
     server.answer = voting(0, seed=0)
     with pytest.raises(InputError, match="another scorer"):
         askwhen.load_gate(tmp_path / "sure")
+
+
+def test_votes_of_another_model_under_the_same_name_are_dropped(server, scorer_on):
+    rows = fetching(2)
+    scorer_on(method="votes").score(rows)
+    server.bodies.clear()
+    scorer_on(method="votes").score(rows)
+    assert not server.asked("table 1")
+    server.answer = contrary
+    assert scorer_on(method="votes").score(rows)[1][1] < 0.1

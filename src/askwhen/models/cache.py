@@ -1,6 +1,8 @@
 """A language model that answers each request once, and shows its progress."""
 
 import logging
+import math
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -101,7 +103,8 @@ class CachedModel:
             )
 
         requests = [("generate", max_tokens, float(temperature), samples, seed)] * len(prompts)
-        return self._results(prompts, requests, compute, keep=any, same=None)
+        same = _same_samples if sampling_noise(samples) < 1 else None
+        return self._results(prompts, requests, compute, keep=any, same=same)
 
     def save(self, folder: Path) -> dict[str, Any]:
         return self.inner.save(folder)
@@ -208,6 +211,17 @@ def _same_probabilities(old: Sequence[float | None], new: Sequence[float | None]
 def _same_likelihoods(old: Sequence[float], new: Sequence[float]) -> bool:
     shares = [np.exp(row - np.logaddexp.reduce(row)).tolist() for row in np.array([old, new])]
     return _same_probabilities(*shares)
+
+
+def sampling_noise(samples: int) -> float:
+    """Four standard deviations of the gap between two counts of an even split."""
+    return max(NOISE, 4 * math.sqrt(0.5 / samples))
+
+
+def _same_samples(old: Sequence[str], new: Sequence[str]) -> bool:
+    gaps = Counter(map(str.strip, old))
+    gaps.subtract(map(str.strip, new))
+    return max(map(abs, gaps.values())) / len(old) <= sampling_noise(len(old))
 
 
 def _same_signature(old: Mapping[str, Any], new: Mapping[str, Any]) -> bool:

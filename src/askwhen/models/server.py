@@ -56,7 +56,10 @@ class ServerModel:
         self.address = checked_address(base_url)
         self._connection = Connection(self.address, trusted=trusted)
         self.concurrency = self._connection.concurrency
-        self._chat = ChatRoute(self._connection, name, self._request)
+        # Servers reject top_logprobs in a request that asks for no logprobs.
+        self._fields = dict(self._request)
+        self._top_logprobs = self._fields.pop("top_logprobs", _TOP_LOGPROBS)
+        self._chat = ChatRoute(self._connection, name, self._fields)
         self._thinking_tokens = 0
 
     @classmethod
@@ -105,7 +108,7 @@ class ServerModel:
     def likelihoods(
         self, prompts: Sequence[Prompt], replies: Sequence[Sequence[str]]
     ) -> list[list[float]]:
-        fields = {**self._request, "model": self._name}
+        fields = {**self._fields, "model": self._name}
         return [
             echo_likelihoods(self._connection, fields, prompt, texts)
             for prompt, texts in zip(prompts, replies, strict=True)
@@ -120,13 +123,13 @@ class ServerModel:
         samples: int = 1,
         seed: int = 0,
     ) -> list[list[str]]:
-        """Replies come without their thinking, and a refusal is blank."""
+        """Replies come without their thinking, and a refusal is blank. One that the model ended
+        by itself ends in a line break, which tells its last line from one that was cut."""
         return [self._sample(prompt, max_tokens, temperature, samples, seed) for prompt in prompts]
 
     def _first_token(self, prompt: Prompt) -> Chat:
-        listed = self._request.get("top_logprobs", _TOP_LOGPROBS)
         return self._chat.send(
-            prompt, max_tokens=1, temperature=0, logprobs=True, top_logprobs=listed
+            prompt, max_tokens=1, temperature=0, logprobs=True, top_logprobs=self._top_logprobs
         )
 
     def _listed_tokens(self, prompt: Prompt) -> dict[str, float]:
@@ -136,7 +139,8 @@ class ServerModel:
             if "logprobs" not in error.said:
                 raise
             raise ModelError(
-                f"{self._name} gives no logprobs ({error.said[:400]!r}). Use --scorer votes."
+                f"{self._name} gives no logprobs ({error.said[:400]!r}). Use --scorer votes, or "
+                """if it only allows fewer, pass --request '{"top_logprobs": 5}'."""
             ) from None
         choice = reply.choices[0]
         if choice.refused:

@@ -4,7 +4,9 @@ import base64
 import re
 import warnings
 from collections.abc import Mapping
+from contextlib import suppress
 from io import BytesIO
+from threading import Lock
 from typing import Any
 
 from askwhen.core.errors import ModelError
@@ -14,9 +16,12 @@ from askwhen.models.server_replies import Chat
 
 # Fields that some server rejects by name, and that a request can do without.
 _OPTIONAL = ("cache_prompt", "seed", "temperature", "n")
+# What to try leaving out where a server rejects a request and names no field.
+_SUSPECTS = ({"n"}, {"cache_prompt"}, {"n", "cache_prompt"})
 # A prompt of this many bytes fits the context of any chat model.
 _SURELY_FITS = 1000
 _PADDING_TOKENS = 8
+_SHORT = Prompt(system="Be brief", shots=(("Hello", "Hello"),), text="Hello")
 
 
 class ChatRoute:
@@ -30,12 +35,14 @@ class ChatRoute:
         self._left_out = {"cache_prompt"} if connection.address == OPENAI else set()
         self._may_cut = connection.address != OPENAI
         self._longest_whole = (0, 0)  # In bytes and in tokens.
+        self._checking = Lock()  # One thread's check spares the others theirs.
 
     def send(self, prompt: Prompt, **fields: Any) -> Chat:
         """The reply to `prompt`. Raises if the server cut the prompt to fit."""
         reply = self._post(_messages(prompt), fields)
-        if self._may_cut:
-            self._check_read_whole(prompt, reply.tokens_in)
+        with self._checking:
+            if self._may_cut:
+                self._check_read_whole(prompt, reply)
         return reply
 
     def _post(self, messages: list[dict[str, Any]], fields: Mapping[str, Any]) -> Chat:
@@ -51,11 +58,21 @@ class ChatRoute:
             if "max_completion_tokens" in named:
                 unwanted.add("max_tokens")
             if not unwanted & body.keys():
-                raise
+                return self._post_plainer(body, error)
             self._left_out |= unwanted
         return self._post(messages, fields)
 
-    def _check_read_whole(self, prompt: Prompt, tokens: int) -> None:
+    def _post_plainer(self, body: Mapping[str, Any], error: Rejected) -> Chat:
+        for suspects in _SUSPECTS:
+            if suspects <= body.keys() and "logprobs" not in error.said:
+                with suppress(Rejected):
+                    plainer = {name: body[name] for name in body if name not in suspects}
+                    reply = self._connection.post(Chat, plainer)
+                    self._left_out |= suspects
+                    return reply
+        raise error
+
+    def _check_read_whole(self, prompt: Prompt, reply: Chat) -> None:
         """Ollama drops turns and tokens that do not fit, and answers as if all were well.
 
         So the longest prompt yet is sent again with a few tokens added to every turn. Only if
@@ -63,20 +80,21 @@ class ChatRoute:
         """
         turns = [prompt.system, *(text for shot in prompt.shots for text in shot), prompt.text]
         size = sum(len(turn.encode()) for turn in turns)
+        tokens = reply.tokens_in
         most_bytes, most_tokens = self._longest_whole
         if size <= _SURELY_FITS and not prompt.images:
             return
         if size <= most_bytes and tokens <= most_tokens:
             return
-        padded = _messages(prompt, padding=" the" * _PADDING_TOKENS)
-        growth = self._count(padded) - tokens if tokens else 0
-        if growth > (len(padded) - 0.5) * _PADDING_TOKENS:
+        # Some servers count the prompt once for each choice.
+        if tokens and self._count_grows(prompt, tokens if len(reply.choices) == 1 else None):
             self._longest_whole = (max(size, most_bytes), max(tokens, most_tokens))
-        elif not tokens or self._count(_messages(Prompt(text="Hello"))) == tokens:
+        elif not tokens or not self._count_grows(_SHORT):  # Then the counts prove nothing.
             self._may_cut = False
             warnings.warn(
-                f"The server at {self._connection.address} does not count a prompt's tokens, so "
-                "a prompt that it cuts would go unnoticed. Make sure that its context is long.",
+                f"The server at {self._connection.address} does not count all of a prompt's "
+                "tokens, so a prompt that it cuts would go unnoticed. Make sure that its context "
+                "is long.",
                 stacklevel=1,
             )
         else:
@@ -85,6 +103,11 @@ class ChatRoute:
                 f"{tokens:,} tokens. Use fewer --shots, or a longer context (for Ollama, set "
                 "OLLAMA_CONTEXT_LENGTH)."
             )
+
+    def _count_grows(self, prompt: Prompt, tokens: int | None = None) -> bool:
+        padded = _messages(prompt, padding=" the" * _PADDING_TOKENS)
+        growth = self._count(padded) - (tokens or self._count(_messages(prompt)))
+        return growth > (len(padded) - 0.5) * _PADDING_TOKENS
 
     def _count(self, messages: list[dict[str, Any]]) -> int:
         # The reasoning models that rename this field also fail on a small budget.

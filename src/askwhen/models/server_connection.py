@@ -3,6 +3,7 @@
 import ipaddress
 import math
 import os
+import re
 from collections.abc import Mapping
 from threading import BoundedSemaphore
 from typing import Any, TypeVar
@@ -17,6 +18,7 @@ from askwhen.models.server_replies import Chat, Reply
 
 OPENAI = "https://api.openai.com/v1"
 _HEADERS_FOR_ANYONE = ("host", "accept", "content-type", "content-length", "user-agent")
+_SHORTEST_REAL_KEY = 8
 
 R = TypeVar("R", bound=Reply)
 
@@ -116,8 +118,10 @@ class Connection:
     def _failure(self, error: openai.APIStatusError) -> ModelError:
         body = error.body
         said = str(body.get("message", body) if isinstance(body, dict) else body or "")
-        if self._key:
+        if len(self._key) >= _SHORTEST_REAL_KEY:
             said = said.replace(self._key, "[key]")
+        elif self._key:  # A stand-in such as "x" also occurs in the words that are read below.
+            said = re.sub(rf"(?<!\w){re.escape(self._key)}(?!\w)", "[key]", said)
         status = error.status_code
         # OpenAI answers 403 where a model has no logprobs.
         if status == 401 or (status == 403 and "logprobs" not in said):
@@ -139,7 +143,8 @@ class Connection:
             return ModelError(
                 f"{start} The prompt is too long. Use fewer --shots, or a longer context."
             )
-        if status in (400, 403, 404, 405, 422, 501) or status < 400:
+        # llama-cpp-python answers 500 where it cannot give logprobs.
+        if status in (400, 403, 404, 405, 422, 501) or status < 400 or "logprobs" in said:
             return Rejected(f"{start} Check the model's name, --base-url and --request.", said)
         return ModelError(f"{start} See its log, or run this again later.")
 

@@ -10,6 +10,8 @@ from pydantic import BaseModel, Field
 # Rounding puts some just above zero. -9999 and null stand for "very unlikely".
 _Logprob = Annotated[float, Field(le=0.01)] | None
 _THINKING = re.compile(r"\A.*</think>|<think>.*\Z", re.DOTALL)
+# Some servers list tokens as their vocabulary spells them, with these for a leading space.
+_SPACE_MARKS = "\u2581\u0120"
 
 
 class _Details(BaseModel):
@@ -73,8 +75,8 @@ class ChatChoice(BaseModel):
     @property
     def text(self) -> str:
         """The answer without any thinking. A refusal is blank."""
-        content = self.message.content or ""
-        return "" if self.refused else _THINKING.sub("", content).lstrip()
+        answer = "" if self.refused else _THINKING.sub("", self.message.content or "").lstrip()
+        return f"{answer.rstrip()}\n" if answer and self.finish_reason == "stop" else answer
 
     @property
     def first_tokens(self) -> dict[str, float]:
@@ -83,7 +85,8 @@ class ChatChoice(BaseModel):
         if self.logprobs and self.logprobs.content:
             for candidate in self.logprobs.content[0].top_logprobs or ():
                 if candidate.logprob is not None and candidate.logprob > -9999:
-                    shares[candidate.token.strip()] += math.exp(candidate.logprob)
+                    word = candidate.token.lstrip(_SPACE_MARKS).strip()
+                    shares[word] += math.exp(candidate.logprob)
         return dict(shares)
 
 

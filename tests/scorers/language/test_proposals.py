@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from askwhen.core import limits
 from askwhen.scorers.language.proposals import merged, read_proposals
 
 
@@ -47,3 +48,8 @@ def test_markers_headings_repeats_and_none_of_these_are_left_out():
 
 def test_an_action_that_the_token_limit_may_have_cut_is_left_out():
     assert read_proposals("wave\nput the " + "very " * 60, 4) == ["wave"]
+
+
+def test_a_code_fence_or_a_line_too_long_for_an_option_is_no_proposal():
+    essay = "a" * (limits.OPTION_CHARACTERS + 1)
+    assert read_proposals(f"```text\nwave\n{essay}\n```nod```\n```\n", 4) == ["wave", "nod"]

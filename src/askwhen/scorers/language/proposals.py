@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
+from askwhen.core import limits
 from askwhen.core.language import Prompt
 from askwhen.core.question import Example, Question, is_none_of_these
 from askwhen.scorers.language.wording import (
@@ -20,6 +21,7 @@ from askwhen.scorers.language.worked import answers
 TOKENS_EACH = 64
 
 _MARKER = re.compile(r"\s*(?:[-*\u2022]|\(?(?:\d+|[A-Za-z])[.)])\s+")
+_FENCE = re.compile(r"\s*```\w*\s*")
 _REFUSAL = re.compile(
     r"(?i)(?:i.m |i am )?sorry\b|i (?:cannot|can.t|won.t|will not|apologi[sz]e)\b"
     r"|i(?:.m| am) (?:unable|not able)|as an ai\b"
@@ -59,12 +61,10 @@ def read_proposals(reply: str, count: int) -> list[str]:
     # A token has at least one byte, so only a reply this long can have ended in mid-action.
     if len(reply.encode()) >= TOKENS_EACH * count:
         lines.pop()
-    actions = [_unmarked(line) for line in lines]
+    actions = [_unmarked(line) for line in lines if not _FENCE.fullmatch(line)]
     if any(map(_REFUSAL.match, actions)):
         return []
-    return merged(
-        action for action in actions if not (_NO_ACTION.match(action) or is_none_of_these(action))
-    )[:count]
+    return merged(filter(_can_be_an_option, actions))[:count]
 
 
 def merged(actions: Iterable[str]) -> list[str]:
@@ -73,6 +73,11 @@ def merged(actions: Iterable[str]) -> list[str]:
     for action in actions:
         first.setdefault(_meaning(action), action)
     return list(first.values())
+
+
+def _can_be_an_option(action: str) -> bool:
+    fits = len(action) <= limits.OPTION_CHARACTERS
+    return fits and not _NO_ACTION.match(action) and not is_none_of_these(action)
 
 
 def _meaning(action: str) -> str:

@@ -13,7 +13,7 @@ from askwhen.core.digest import digest
 from askwhen.core.errors import InputError, ModelError
 from askwhen.core.language import Adaptable, LanguageModel, Lesson, Prompt
 from askwhen.core.question import NONE_OF_THESE, Example, Question, describe, is_none_of_these
-from askwhen.models.cache import NOISE, PromptError
+from askwhen.models.cache import NOISE, PromptError, sampling_noise
 from askwhen.models.language import cached, open_model, reopen_model
 from askwhen.scorers.catalog import Location
 from askwhen.scorers.language.ballot import Ballot, Shares, ballot_lesson, elect
@@ -21,7 +21,7 @@ from askwhen.scorers.language.letters import letter_shares
 from askwhen.scorers.language.likelihood import likelihood_lesson, likelihood_prompt
 from askwhen.scorers.language.proposals import TOKENS_EACH, proposal_prompt, read_proposals
 from askwhen.scorers.language.settings import checked_settings
-from askwhen.scorers.language.votes import vote_shares, vote_tolerance
+from askwhen.scorers.language.votes import vote_shares
 from askwhen.scorers.language.wording import prompt_file, system_text, wording_digest
 from askwhen.scorers.language.worked import WorkedExamples, fixed_set, with_options
 
@@ -70,7 +70,7 @@ class LanguageScorer:
         if not self.model.remote:
             return None
         if settings.method == "votes":
-            return max(NOISE, vote_tolerance(settings.votes * settings.orders))
+            return min(0.95, sampling_noise(settings.votes * settings.orders))
         return NOISE
 
     def score(self, questions: Sequence[Question]) -> list[list[float]]:

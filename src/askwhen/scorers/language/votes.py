@@ -1,6 +1,5 @@
 """Reading a ballot by counting sampled replies, for models without logprobs."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -47,11 +46,6 @@ def read_vote(reply: str, ballot: Ballot) -> str | None:
         return match["letter"] if agrees else None
     named = [letter for letter, words in spelled.items() if words == _plain(reply)]
     return named[0] if len(named) == 1 and reply.strip() else None
-
-
-def vote_tolerance(votes: int) -> float:
-    """Four standard deviations of the gap between two counts of an even split."""
-    return min(0.95, 4 * math.sqrt(0.5 / votes))
 
 
 def _plain(text: str) -> str:

@@ -68,3 +68,22 @@ def test_a_function_labels_and_its_failure_loses_nothing(path):
     with pytest.raises(ModelError, match="the judge failed with KeyError"):
         label(QUESTIONS, path, judge=judge)
     assert [row.acceptable for row in read_examples(path)] == [("bring tea",), (), None]
+
+
+class Proposing:
+    fingerprint = "proposing"
+
+    def propose(self, questions):
+        return [["fetch a tea", "wait"] for _ in questions]
+
+    def score(self, questions):
+        raise AssertionError("labelling needs no scores")
+
+
+def test_a_person_judges_proposals_that_lack_the_words_of_the_answer(path, monkeypatch, capsys):
+    rows = [Example(instruction=wish, acceptable=[wish]) for wish in ("wait", "bring tea")]
+    monkeypatch.setattr("sys.stdin", io.StringIO("1\n"))
+    label(rows, path, scorer=Proposing())
+    assert "Wanted: bring tea" in capsys.readouterr().out
+    saved = [(row.acceptable, row.extra["wanted"]) for row in read_examples(path)]
+    assert saved == [(("wait",), "wait"), (("fetch a tea",), "bring tea")]

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from askwhen.core.errors import InputError
+from askwhen.core.errors import InputError, ModelError
 from askwhen.core.question import Question, unlabelled
 from askwhen.core.scorer import Probed, Scorer
-from askwhen.gate.scoring import checked_call
+from askwhen.gate.scoring import ScoreCall, checked_call
 
 _PROBES = 5
 
@@ -28,7 +28,7 @@ def take_probes(scorer: Scorer, rows: Sequence[Question]) -> list[Probe]:
         return []
     usable = [row for row in rows if not row.views]
     questions = [unlabelled(row) for row in usable[:: max(len(usable) // _PROBES, 1)][:_PROBES]]
-    first, second = _ask(scorer, questions), _ask(scorer, questions)
+    first, second = _ask(scorer, scorer.score, questions), _ask(scorer, scorer.probe, questions)
     return [
         Probe(question=question, probabilities=one, noise=_distance(one, other))
         for question, one, other in zip(questions, first, second, strict=True)
@@ -39,7 +39,12 @@ def check_probes(scorer: Scorer, probes: Sequence[Probe]) -> None:
     """Refuse a scorer that no longer says what it said at calibration."""
     if not probes or not isinstance(scorer, Probed) or scorer.tolerance is None:
         return
-    now = _ask(scorer, [probe.question for probe in probes])
+    try:
+        now = _ask(scorer, scorer.probe, [probe.question for probe in probes])
+    except ModelError as error:
+        raise ModelError(
+            f"Could not check the scorer on the gate's stored questions. {error}"
+        ) from error
     moved = max(_distance(p.probabilities, row) for p, row in zip(probes, now, strict=True))
     allowed = scorer.tolerance + 2 * max(probe.noise for probe in probes)
     if moved > allowed:
@@ -50,9 +55,8 @@ def check_probes(scorer: Scorer, probes: Sequence[Probe]) -> None:
         )
 
 
-def _ask(scorer: Scorer, questions: Sequence[Question]) -> list[tuple[float, ...]]:
-    assert isinstance(scorer, Probed)
-    rows = checked_call(scorer, scorer.probe, questions, questions)
+def _ask(scorer: Scorer, call: ScoreCall, questions: Sequence[Question]) -> list[tuple[float, ...]]:
+    rows = checked_call(scorer, call, questions, questions)
     return [tuple((np.array(row) / sum(row)).tolist()) for row in rows]
 
 

@@ -20,6 +20,7 @@ from askwhen.core.question import (
 from askwhen.core.scorer import Proposer, Scorer
 
 Judge = Callable[[Example, str], bool]
+ScoreCall = Callable[[Sequence[Question]], Iterable[Sequence[float]]]
 Looks = list[tuple[float, ...]]
 Row = TypeVar("Row", bound=Question)
 
@@ -97,7 +98,7 @@ def score_looks(scorer: Scorer, rows: Sequence[Question]) -> list[Looks]:
 
 def checked_call(
     scorer: Scorer,
-    call: Callable[[Sequence[Question]], Iterable[Sequence[float]]],
+    call: ScoreCall,
     questions: Sequence[Question],
     owners: Sequence[Question],
 ) -> Looks:

@@ -14,6 +14,7 @@ from askwhen.gate.steps import labelled
 from askwhen.scorers.choice import ScorerLike, choose_scorer, trained
 from askwhen.scorers.given import GivenScores
 
+_WANTED = "wanted"
 _KEYS = (
     "numbers: the right options | n: none is right | words: filter | s: skip | b: back | q: quit"
 )
@@ -40,7 +41,10 @@ def label(
     proposer = choose_scorer(scorer or GivenScores(), rows)
     if train is not None:
         proposer = trained(proposer, labelled(train))
-    rows = with_options(proposer, rows, judge)
+    offered = with_options(proposer, rows, judge)
+    rows = [
+        _keeping_answer(*pair, by_hand=judge is None) for pair in zip(rows, offered, strict=True)
+    ]
     write_examples(rows, path)
     pending = [position for position, row in enumerate(rows) if row.acceptable is None]
     if judge is None:
@@ -53,6 +57,16 @@ def label(
     finally:
         write_examples(rows, path)
     return rows
+
+
+def _keeping_answer(before: Example, after: Example, *, by_hand: bool) -> Example:
+    """A row that came with an answer in its own words keeps it. If no proposal has those words, a
+    person has to say whether one means the same."""
+    if before.options or not before.acceptable:
+        return after
+    acceptable = None if by_hand and not after.acceptable else after.acceptable
+    extra = {_WANTED: " | ".join(before.acceptable), **after.extra}
+    return replace(after, acceptable=acceptable, extra=extra)
 
 
 def _resumed(questions: Sequence[Example], saved: Sequence[Example]) -> list[Example]:
@@ -111,6 +125,8 @@ def _show(row: Example, place: str) -> None:
     if row.context:
         print(printable(row.context))
     print(f"Request: {printable(row.instruction)}")
+    if wanted := row.extra.get(_WANTED):
+        print(f"Wanted: {one_line(str(wanted))}")
     if row.acceptable is not None:
         print(f"Marked so far: {one_line(' | '.join(row.acceptable)) or 'none'}")
     print(f"({_KEYS})")

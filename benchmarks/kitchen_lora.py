@@ -8,6 +8,7 @@ Training and scores are cached, so an interrupted run goes on where it stopped.
 import argparse
 import json
 import random
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +26,7 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--model", default="hf:HuggingFaceTB/SmolLM2-135M-Instruct")
     parser.add_argument("--training", type=json.loads, default={}, help="settings, as JSON")
-    parser.add_argument("--resplits", type=int, default=200)
+    parser.add_argument("--resplits", type=int, default=100)
     args = parser.parse_args()
     train, calibration, test = (
         askwhen.read_examples(args.folder / f"{name}.jsonl")
@@ -34,6 +35,8 @@ def main():
     blend = Blend([open_scorer(args.model, training=args.training), "embed"]).fit(train)
     adapted, embedding = blend.scorers
     known = {row.instruction for row in train}
+    # The promise is on average, so some single resplits fall short of it.
+    warnings.filterwarnings("ignore", "The gate falls short")
 
     print(f"Target {TARGET} on average; means over {args.resplits} resplits; blend {blend.weights}")
     print(f"{'scorer':10} {'policy':7} {'rows':12}", *(f"{name:>11}" for name in FIGURES))

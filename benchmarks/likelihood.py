@@ -1,11 +1,10 @@
 """Scoring a row's options after a shared prompt, beside lm-evaluation-harness.
 
 Needs `pip install lm-eval`. Run: python benchmarks/likelihood.py EXAMPLES.jsonl
-Times are CPU seconds of this process. Weights are loaded and used once before any timing.
+Weights are loaded and used once before any timing.
 """
 
 import argparse
-import statistics
 import time
 
 import numpy as np
@@ -59,14 +58,16 @@ def main():
     rounded = score(0, LocalModel(REPO, device="cpu", dtype="bfloat16"))
 
     print(f"{OPTIONS} options after {len(tokenizer.encode(context))} tokens, float32")
-    print(f"lm-evaluation-harness       {peer:6.2f} s")
+    print(f"{f'{torch.get_num_threads()} threads':27}  clock s   ratio    CPU s   ratio")
     for name, seconds in (
+        ("lm-evaluation-harness", peer),
         ("one by one", plain),
         ("askwhen, nothing cached", cold),
         ("askwhen, examples cached", warm),
-        (f"  median of {WARM_ROWS} other rows", statistics.median(others)),
+        (f"  median of {WARM_ROWS} other rows", np.median(others, axis=0)),
     ):
-        print(f"{name:27} {seconds:6.2f} s  {peer / seconds:5.1f} times as fast")
+        pairs = zip(seconds, peer / seconds, strict=True)
+        print(f"{name:27}", *(f"{taken:8.2f} {ratio:7.1f}" for taken, ratio in pairs))
     print(f"outside matrix products: {outside:.1%}, and {attention:.1%} more in fused attention")
     print("largest difference in log-probability from")
     for name, other in (
@@ -91,9 +92,10 @@ def chat_text(tokenizer, prompt):
 
 
 def timed(function, *arguments):
-    start = time.process_time()
+    """Seconds on the clock and of CPU, and the result."""
+    start = np.array([time.perf_counter(), time.process_time()])
     result = function(*arguments)
-    return time.process_time() - start, result
+    return np.array([time.perf_counter(), time.process_time()]) - start, result
 
 
 def profile(function, *arguments):

@@ -49,3 +49,9 @@ def test_a_step_that_is_not_wholly_understood_is_unknown(tabletop, step):
 @pytest.mark.parametrize("text", ['[{"action": "wait"}', '{"action": "fly", "action": "wait"}'])
 def test_broken_json_is_unknown(tabletop, text):
     assert "not valid JSON" in check(tabletop, text).reason
+
+
+def test_a_chat_message_is_read_only_if_it_holds_nothing_but_tool_calls(street):
+    message = {"role": "assistant", "content": None, "tool_calls": [{"name": "wait"}]}
+    assert check(street(), message).reading == "1. wait"
+    assert check(street(), {**message, "content": "Then turn left."}).status == "unknown"

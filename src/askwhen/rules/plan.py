@@ -6,7 +6,6 @@ from pathlib import Path
 
 from askwhen.core.errors import InputError
 from askwhen.rules import limits
-from askwhen.rules.drawing import draw
 from askwhen.rules.program import END, Program
 from askwhen.rules.readings import PlanSource, read, readings
 from askwhen.rules.rulebook import Rules
@@ -57,6 +56,8 @@ class Plan:
 
     def draw(self, path: str | os.PathLike[str]) -> None:
         """Write the plan's automaton to a .png, .svg or .pdf file, or a .dot file for Graphviz."""
+        from askwhen.rules.drawing import draw
+
         draw(self._program, self._vocabulary, Path(path))
 
 

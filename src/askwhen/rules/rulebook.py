@@ -9,7 +9,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from askwhen.core.digest import digest
 from askwhen.core.errors import InputError
 from askwhen.rules import grounding, limits
 from askwhen.rules.automaton import Automaton
@@ -54,6 +53,10 @@ class Rules:
             ]
         with _within("[effects]"):
             effects = grounding.effects(_phrases("[effects]", tables["effects"]), vocabulary)
+        changed = 0
+        for true, false in effects.values():
+            changed |= true | false
+        vocabulary.controlled = frozenset(vocabulary.values((changed, 0)))
         assumed = list(_assumptions(tables["assume"], vocabulary))
         self._world = World(assumed, effects, vocabulary.fact_bits)
         self._flaws = tuple(flaws(self._automata, self._world, vocabulary))
@@ -66,6 +69,8 @@ class Rules:
     @cached_property
     def fingerprint(self) -> str:
         """Changes with the content, but not with comments or layout."""
+        from askwhen.core.digest import digest
+
         return digest("rules", self._tables)
 
     @property

@@ -30,6 +30,9 @@ _CALL_TYPES = ("function", "function_call", "tool_use", "tool_call")
 
 def read_steps(steps: Any, vocabulary: Vocabulary) -> Block:
     if isinstance(steps, Mapping):
+        if "tool_calls" in steps:
+            # A whole chat message. Any text in it could change the plan, so it must have none.
+            steps = {key: value for key, value in steps.items() if value and key != "role"}
         wrapped = len(steps) == 1 and next(iter(steps)) in ("plan", "steps", "tool_calls")
         steps = next(iter(steps.values())) if wrapped else steps
     steps = _listed(steps)

@@ -54,6 +54,8 @@ class Vocabulary:
         self.fact_bits = {fact: 1 << position for position, fact in enumerate(self.facts)}
         self._fact_order = list(self.facts)
         self.wait = self.action("wait")
+        # The facts that only actions change, which are known once [effects] has been read.
+        self.controlled: frozenset[str] = frozenset()
 
     def _key(self, text: str) -> Words:
         """The words by which a phrase is looked up."""
@@ -76,6 +78,11 @@ class Vocabulary:
 
     def members(self, variable: str) -> tuple[str, ...]:
         return self.groups[self.group_of(variable) or variable]
+
+    def arguments(self, name: str) -> tuple[str, ...]:
+        """The objects in a fact or an action."""
+        inside = name.partition("(")[2].removesuffix(")")
+        return tuple(part.strip() for part in inside.split(",") if part)
 
     def cube(self, facts: Mapping[str, bool]) -> Cube:
         """What is known of the declared facts. Two spellings that disagree leave one unknown."""

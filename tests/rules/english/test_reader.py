@@ -55,6 +55,10 @@ CONDITIONS = {
     "there is no pedestrian or the light is green": "!walker | green",
     "the light is green, there is no car, and no pedestrian is in sight": "green & !car & !walker",
     "the light is green and there is no car or pedestrian": "green & !car & !walker",
+    "no cars or pedestrians are present": "!car & !walker",
+    "no cars or pedestrians appear": "!car & !walker",
+    "the light is neither red nor green": "!red & !green",
+    "the pedestrian has crossed the road": "!walker",
     "it is not the case that the light is red": "!red",
 }
 FRAMES = {
@@ -81,6 +85,16 @@ PLANS = {
     "Never turn left or turn right. Stop instead of going straight.": ["wait"],
     "Do not turn left, but turn right.": ["right"],
     "Wait until the car passes.": [until("!car")],
+    "You shouldn\u2019t turn left; stop instead.": ["wait"],
+    "Without stopping, turn left.": ["left"],
+    "In the absence of cars, turn left.": [branch("!car", "left")],
+    "Remain stopped until there is no pedestrian.": [CLEAR],
+    "Wait for all pedestrians to cross the street.": [CLEAR],
+    "1. If there is a car, skip step 2.\n2. Turn left.\n3. Stop.": [
+        branch("car", {"goto": 3}),
+        "left",
+        "wait",
+    ],
     "Wait for a green light.": [until("green")],
     "If there is a pedestrian, wait until they leave.": [branch("walker", CLEAR)],
     "If the light is red, wait for it to turn green.": [branch("red", until("green"))],
@@ -166,6 +180,11 @@ UNREADABLE = [
     "1. Go to step 2 and turn left.\n2. Stop.",
     "1. If there is a car, stop.\n   - Turn left.",
     "If there is a car: stop. Turn left.",
+    "If no cars and pedestrians are present, turn left.",
+    "Is there a car? Turn left.",
+    "1. Stop. Done.\n2. Turn left.",
+    "1. If there is a car, skip step 3.\n2. Stop.\n3. Turn left.",
+    "1. If there is a car:\n   a. If the light is red, skip the next step.\n   b. Stop.\n2. Stop.",
     "Turn left. Stop. After turning left, go straight.",
 ]
 
@@ -199,6 +218,15 @@ def test_a_plan_means_what_its_structured_twin_does(street, text):
             "If there is a car, do not stop; turn left.",
             [[branch("car", []), "left"], [branch("car", "left")]],
         ),
+        (
+            "If there is a car, stop before turning left.",
+            [[branch("car", "wait"), "left"], [branch("car", ["wait", "left"])]],
+        ),
+        ("Stop in case there is a car.", [["wait"], [branch("car", "wait")]]),
+        (
+            "Turn left as long as there is no car.",
+            [[branch("!car", "left")], [{"while": "!car", "do": "left"}]],
+        ),
         ("Make sure there is no pedestrian.", [[], [CLEAR]]),
     ],
 )
@@ -210,6 +238,10 @@ def test_an_open_scope_keeps_both_meanings(street, text, twins):
 def test_what_has_no_single_meaning_is_unknown(street, text):
     verdict = check(street(), text)
     assert verdict.status == "unknown", verdict.reading
+
+
+def test_even_if_does_not_make_a_step_conditional(street):
+    assert meanings(street(), "Turn left even if there is a car.") == meanings(street(), ["left"])
 
 
 def test_an_unreadable_step_is_named(street):

@@ -28,9 +28,17 @@ class Steps(Statement):
 
 @dataclass(frozen=True, slots=True)
 class Skip(Statement):
-    """A jump to the step that is this far after the present one."""
+    """A jump to the step that is this far on. `number` is the skipped step, if it was named."""
 
     ahead: int
+    number: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class DoToIt(Statement):
+    """An action on "it": each action that the words fit, with the object that "it" would be."""
+
+    choices: tuple[tuple[str, str], ...]
 
 
 filler("manner", "carefully | slowly | safely | cautiously | gently | smoothly | patiently")
@@ -54,6 +62,13 @@ filler("go_to", "(repeat | restart | start (again | over)) (from | at)")
 def _action(chart: Chart, start: int) -> Iterator[Found]:
     for action, end in chart.lexicon.actions.match(chart.words, start):
         yield (Do(action),), end + 2 if chart.words[end : end + 2] == ("(", ")") else end
+
+
+@terminal("action_on_it")
+def _action_on_it(chart: Chart, start: int) -> Iterator[Found]:
+    if "it" in chart.words[start:] and (found := chart.lexicon.on_it.match(chart.words, start)):
+        choices = tuple(chart.lexicon.it_choices[name] for name, _ in found)
+        yield (DoToIt(choices),), found[0][1]
 
 
 @terminal("inflected")
@@ -109,6 +124,7 @@ production("count", "twice")(lambda: 2)
 same("step", "step [number | #] <number>", "the <ordinal> step")
 
 same("deed", "[~manner] (<action> | continue <acting>) [~manner [and ~manner]]")
+same("deed", "[~manner] <action_on_it> [~manner]")
 same("deed", "continue to <action>", "the robot <inflected>")
 same("deed", "(execute | perform | call) <action>")
 same("command", "<deed> [~again]")
@@ -137,6 +153,11 @@ def _keep_on(deed: Block) -> Block:
 
 @production("waiting", "[keep | continue] [~manner] <pause> [~manner | there | here]")
 def _waiting(_: bool) -> bool:
+    return True
+
+
+@production("waiting", "(remain | stay) (stopped | still | stationary) | stay put")
+def _staying() -> bool:
     return True
 
 
@@ -173,7 +194,7 @@ def _instead(deed: Block, _: Block) -> Block:
     return deed
 
 
-@production("command", "(instead of | rather than) <actings> , <deed>")
+@production("command", "(instead of | rather than | without) <actings> , <deed>")
 def _instead_first(_: Block, deed: Block) -> Block:
     return deed
 
@@ -204,7 +225,14 @@ def _make_sure(condition: Formula) -> Block:
     return (Either(((Note(OBSERVATION, condition),), (While(negation(condition), (WAIT,)),))),)
 
 
-same("sure_of", "<clause> | <clause_and>")
+same("claim", "<clause> | <clause_and>")
+
+
+@terminal("sure_of")
+def _sure_of(chart: Chart, start: int) -> list[Found]:
+    """To make sure of what only actions bring about may be an order to do one of them."""
+    facts = chart.lexicon.vocabulary.controlled
+    return [found for found in chart.parse("<claim>", start) if facts.isdisjoint(names(found[0]))]
 
 
 @production("command", "~go_to <step>")
@@ -225,6 +253,11 @@ def _next_step() -> Block:
 @production("command", "skip the (next | following) step")
 def _skip_next_step() -> Block:
     return (Skip(2),)
+
+
+@production("command", "skip <step>")
+def _skip_step(number: int) -> Block:
+    return (Skip(2, number),)
 
 
 @production(

@@ -23,13 +23,12 @@ filler("to_become", "to (be | turn | become | go | (change | switch) to)")
 filler("around", "present | around | nearby | ahead | there | visible | detected | seen | observed")
 filler("around", "in (sight | view)")
 filler("gone", "gone | absent | out of (sight | view | the way)")
-filler(
-    "gone_by", "~is ~gone | (has | have) (left | passed | gone | cleared | crossed | disappeared)"
-)
+filler("gone_by", "~is ~gone | (has | have) (passed | gone | disappeared | finished crossing)")
+filler("gone_by", "(has | have) (left | cleared | crossed) [~way]")
 filler("leaves", "leave | leaves | pass | passes | clear | clears | disappear | disappears")
 filler("leaves", "(go | goes | move | moves) away | (finish | finishes) crossing")
 filler("to_leave", "to (leave | pass [by] | cross | clear | disappear | (go | move) away)")
-filler("to_leave", "to (finish crossing | be ~gone)")
+filler("to_leave", "to (finish crossing | be ~gone | (leave | cross | clear) ~way)")
 filler("you", "you | we | i | the robot")
 filler("see", "see | sees | detect | detects | observe | observes | notice | notices | spot")
 filler("no", "no [more] | not (a | an | any)")
@@ -54,6 +53,16 @@ def _departure(chart: Chart, start: int) -> list[Found]:
 
 
 filler("departs", "<departure>")
+
+
+@terminal("whole_lack")
+def _whole_lack(chart: Chart, start: int) -> Iterator[Found]:
+    """In "no car or bus is coming", "no car" is not a clause: the "no" reaches the bus."""
+    for lack, end in chart.parse("<lack>", start):
+        joint = chart.words[end : end + 1]
+        shared = joint in (("or",), ("and",)) and chart.parse("<noun>", end + 1)
+        if not shared and not (joint == ("or",) and chart.parse("<subject_noun>", end + 1)):
+            yield lack, end
 
 
 def _predication(symbol: str, verb: str) -> None:
@@ -130,11 +139,12 @@ same(
     "clause",
     "[the | a | an] (<declared> | <affirmed>)",
     "there ~is <stock> [~around]",
+    "<lack> (appear | appears)",
     "~you [can | still] ~see <stock> [~around]",
     "<stock> ~is ~around",
     "<things> (appear | appears | remain | remains | (is | are) (on | showing))",
     "<lack> (remain | remains)",
-    "<lack> [~around]",
+    "<lack> ~around | <whole_lack>",
     "<pronoun> ~is ~around",
 )
 production(
@@ -154,6 +164,23 @@ production(
 @production("clause", "(<thing> | <pronoun>) (~is_not ~gone | (has | have) not (left | passed))")
 def _not_gone(thing: Formula) -> Formula:
     return thing
+
+
+@terminal("neither_state")
+def _neither_state(chart: Chart, start: int) -> Iterator[Found]:
+    """As in "light is neither red nor green"."""
+    words = chart.words
+    for subject, at in chart.lexicon.subjects.match(words, start):
+        if words[at : at + 2] not in (("is", "neither"), ("are", "neither")):
+            continue
+        states = chart.lexicon.predicates[subject]
+        for first, middle in states.match(words, at + 2):
+            if words[middle : middle + 1] == ("nor",):
+                for second, end in states.match(words, middle + 1):
+                    yield _none_of(any_of([atom(first), atom(second)])), end
+
+
+same("clause", "[the] <neither_state>")
 
 
 @production("clause", "there (is | are) [one | any | some]")

@@ -10,6 +10,7 @@ from enum import IntEnum
 
 from askwhen.rules import limits
 from askwhen.rules.statements import Unreadable
+from askwhen.rules.words import split
 
 _RULE_OR_FENCE = re.compile(r"```\w*|([-*_=] ?){3,}")
 _EMPHASIS = re.compile(r"(\*{1,3}|`|(?<!\w)_{1,2})(?=\S)(.{1,300}?)(?<=\S)\1")
@@ -64,7 +65,7 @@ def items_of(text: str) -> list[Item]:
 
 
 def sentences_of(text: str) -> list[str]:
-    """A semicolon ends a sentence too, unless a condition before it may reach across it."""
+    """A semicolon ends a sentence too, unless a condition or an "instead" reaches across it."""
     found = []
     for sentence in _SENTENCE_END.split(text):
         for part in _BEFORE_OTHERWISE.split(sentence):
@@ -77,6 +78,8 @@ def sentences_of(text: str) -> list[str]:
 
 def _reaches_across(text: str) -> bool:
     first, rest = text.strip().split(";", 1)
+    if "instead" in split(rest.partition(";")[0]) and "of" not in split(rest):
+        return True
     opens = _CONDITIONAL.match(first) or _OTHERWISE.match(text.strip())
     return bool(opens) and not _CONDITIONAL.match(rest.strip())
 

@@ -2,13 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
-from askwhen.rules.vocabulary import Vocabulary
+from askwhen.rules.vocabulary import Vocabulary, fill
 from askwhen.rules.words import Words
 
 _IRREGULAR_PLURALS = {"person": "people", "child": "children", "man": "men", "woman": "women"}
 _IRREGULAR_PASTS = {"go": "gone", "drive": "driven", "make": "made", "bring": "brought"}
+# "Pick up the cup", but "pick it up".
+_PARTICLES = {"up", "down", "away", "back", "out", "off", "over"}
 _NEGATIVE = {"no", "not", "without", "never"}
 
 
@@ -60,6 +62,29 @@ class Lexicon:
         things = [(p, fact) for p, fact in vocabulary.fact_phrases.items() if self._state(p, fact)]
         for phrase, fact in things:
             self._add_thing(phrase[2:] if phrase[0] == "there" else phrase, fact)
+
+    @cached_property
+    def it_choices(self) -> dict[str, tuple[str, str]]:
+        """Each action with each of its objects, under a name that `on_it` can hold."""
+        vocabulary = self.vocabulary
+        pairs = ((name, each) for name in vocabulary.actions for each in vocabulary.arguments(name))
+        return {repr(pair): pair for pair in pairs}
+
+    @cached_property
+    def on_it(self) -> Phrases:
+        """The actions' phrases with "it" for one object, as in "put it in the sink"."""
+        vocabulary = self.vocabulary
+        phrases = Phrases(vocabulary.articles)
+        for choice, (action, referent) in self.it_choices.items():
+            name = action.partition("(")[0]
+            spelled = ["it" if each == referent else each for each in vocabulary.arguments(action)]
+            arguments = dict(zip(vocabulary.parameters[name], spelled, strict=True))
+            for template in vocabulary.templates[name]:
+                words = vocabulary.key(fill(template, arguments))
+                if words[1:2] and words[1] in _PARTICLES and words[2:3] == ("it",):
+                    words = (words[0], "it", words[1], *words[3:])
+                phrases.add(words, choice)
+        return phrases
 
     def _state(self, phrase: Words, fact: str) -> bool:
         """Note a phrase that is a statement, and say whether it names a thing instead."""

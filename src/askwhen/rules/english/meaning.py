@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
 from askwhen.rules import limits
-from askwhen.rules.english import sentences  # noqa: F401  (defines the grammar)
 from askwhen.rules.english.chart import Chart
-from askwhen.rules.english.commands import NESTED, WAIT
+from askwhen.rules.english.commands import NESTED, WAIT, DoToIt
 from askwhen.rules.english.conditions import IT, IT_IS, SO, THEY
 from askwhen.rules.english.lexicon import Lexicon
+from askwhen.rules.english.sentences import Mention
 from askwhen.rules.formula import Formula, any_of, atom, names, substitute
 from askwhen.rules.statements import (
     Block,
@@ -21,6 +21,7 @@ from askwhen.rules.statements import (
     While,
     rewrite,
     waiting,
+    walk,
     with_nested,
 )
 from askwhen.rules.words import Words
@@ -28,11 +29,15 @@ from askwhen.rules.words import Words
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Topic:
-    """What a pronoun can refer to: the facts last named, a subject, or a question just asked."""
+    """What a pronoun can refer to: the facts last named, a subject, or a question just asked.
+
+    `objects` are those that the "it" of an action may be.
+    """
 
     facts: tuple[str, ...] = ()
     subject: str = ""
     question: Formula | None = None
+    objects: frozenset[str] = frozenset()
 
 
 def meanings(
@@ -46,6 +51,9 @@ def meanings(
     def with_wait(statement: Statement) -> Block:
         return (waiting(lexicon.vocabulary) if statement == WAIT else statement,)
 
+    # In "before dropping the cup, lift it", the object is named ahead of its place in the plan.
+    for mention in (each for parse in found for each in walk(parse) if isinstance(each, Mention)):
+        topic = topic_after(mention, topic, lexicon)
     resolved = (_resolved(rewrite(parse, with_wait), topic, lexicon) for parse in found)
     return list(dict.fromkeys(resolved))
 
@@ -71,7 +79,38 @@ def _parsed(words: Words, lexicon: Lexicon, nested: Block | None) -> tuple[list[
         raise Unreadable("a sentence has too many possible meanings. Split it") from None
 
 
-def topic_after(statement: Statement, topic: Topic) -> Topic:
+def topic_after(statement: Statement, topic: Topic, lexicon: Lexicon) -> Topic:
+    objects = _objects_after(statement, topic.objects, lexicon)
+    return replace(_facts_after(statement, topic), objects=objects)
+
+
+def _objects_after(
+    statement: Statement, objects: frozenset[str], lexicon: Lexicon
+) -> frozenset[str]:
+    """An action's objects replace the earlier ones. Any others that are named join them."""
+    arguments = lexicon.vocabulary.arguments
+    if isinstance(statement, Do):
+        return frozenset(arguments(statement.action)) or objects
+    if isinstance(statement, Note) and _brings_up_a_thing(statement, lexicon):
+        return frozenset()
+    for each in walk((statement,)):
+        match each:
+            case Do(name) | Mention(name) | Note("prohibition", _, name):
+                objects = objects.union(arguments(name))
+            case If(test) | While(test) | Note(_, Formula() as test):
+                objects = objects.union(*map(arguments, names(test)))
+    return objects
+
+
+def _brings_up_a_thing(statement: Statement, lexicon: Lexicon) -> bool:
+    """After "if there is a cup" or "look for a cup", "it" may be the cup, which is no object."""
+    match statement:
+        case If(test) | Note(_, Formula() as test) if test.op != "!":
+            return not all(map(lexicon.vocabulary.arguments, names(test)))
+    return False
+
+
+def _facts_after(statement: Statement, topic: Topic) -> Topic:
     match statement:
         case Note(_, about, subject):
             return Topic(
@@ -103,9 +142,28 @@ def _resolved(block: Block, topic: Topic, lexicon: Lexicon) -> Block:
             statement = replace(statement, condition=substitute(statement.condition, referent))
         elif isinstance(statement, Note) and statement.about:
             statement = replace(statement, about=substitute(statement.about, referent))
-        topic = topic_after(statement, topic)
-        resolved += (with_nested(statement, partial(_resolved, topic=topic, lexicon=lexicon)),)
+        elif isinstance(statement, DoToIt):
+            statement = _on_referent(statement, topic)
+        inner = topic_within(statement, topic, lexicon)
+        statement = with_nested(statement, partial(_resolved, topic=inner, lexicon=lexicon))
+        topic = topic_after(statement, topic, lexicon)
+        resolved += (statement,)
     return resolved
+
+
+def topic_within(statement: Statement, topic: Topic, lexicon: Lexicon) -> Topic:
+    """The topic at the start of a statement's body."""
+    inner = topic_after(with_nested(statement, lambda _: ()), topic, lexicon)
+    if _brings_up_a_thing(statement, lexicon):
+        return replace(inner, objects=frozenset())
+    return inner
+
+
+def _on_referent(deed: DoToIt, topic: Topic) -> Do:
+    actions = {action for action, referent in deed.choices if referent in topic.objects}
+    if len(actions) != 1:
+        raise Unreadable('it is not plain what "it" refers to. Name the object')
+    return Do(actions.pop())
 
 
 def _referent(name: str, topic: Topic, lexicon: Lexicon) -> Formula:

@@ -1,13 +1,15 @@
 """From the lines of an English plan to its statements. Each word is read, or the plan is not."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from askwhen.rules import limits
 from askwhen.rules.english import otherwise, remarks
+from askwhen.rules.english.commands import Skip
 from askwhen.rules.english.layout import Item, Kind, items_of, sentences_of
 from askwhen.rules.english.lexicon import Lexicon, lexicon_of
-from askwhen.rules.english.meaning import Topic, meanings, parses, topic_after
+from askwhen.rules.english.meaning import Topic, meanings, parses, topic_after, topic_within
 from askwhen.rules.english.references import settled
 from askwhen.rules.english.sentences import When
 from askwhen.rules.english.titles import titled
@@ -72,7 +74,7 @@ class _Steps:
         self.block: Block = ()
         self._lexicon, self._topic, self._place = lexicon, topic, place
         self._opens_plan = opens_plan
-        self._ends_in_list = False
+        self._ends_in_list = self._has_asked = False
 
     def add_items(self, items: Sequence[Item]) -> None:
         outer, previous = self._place, -1
@@ -84,7 +86,19 @@ class _Steps:
                 previous = item.number
                 self._place = f"{outer}, item {item.number}" if outer else f"step {item.number}"
                 self.block += (Label(item.number),)
+            skips = self._skips() if outer else Counter()
             self._add_item(item)
+            if outer and item is not items[-1]:
+                self._refuse_inner_skip(item, self._skips() - skips)
+
+    def _skips(self) -> Counter[Skip]:
+        return Counter(each for each in walk(self.block) if isinstance(each, Skip))
+
+    def _refuse_inner_skip(self, item: Item, skips: Counter[Skip]) -> None:
+        """In a nested list, "the next step" may be the next item or the next outer step."""
+        unnamed = [skip for skip in skips if skip.number is None]
+        if any(skip.ahead > 1 or item.kind != Kind.BULLET for skip in unnamed):
+            raise self._located(item.text, "it is not plain which step is next. Give its number")
 
     def _add_item(self, item: Item) -> None:
         texts = sentences_of(item.text)
@@ -120,7 +134,7 @@ class _Steps:
         at_start = self._opens_plan and all(isinstance(each, Note) for each in self.block)
         is_remark = at_start and item.number is None and remarks.is_preamble(words)
         is_remark = is_remark or remarks.is_closing(words, self._lexicon, self.block, item.kind)
-        if not is_remark or self._lexicon.vocabulary.action(text):
+        if not is_remark or self._reads(text):
             return False
         self.block += (Note("remark", text=text),)
         return True
@@ -134,7 +148,8 @@ class _Steps:
             outline = self._meanings(_without_otherwise(split(text)), (Do(""),))
         except Unreadable:
             return self._add_titled(text.rstrip(":"), [], item)
-        body = _Steps(self._lexicon, topic_after(outline[0][-1], self._topic), self._place)
+        topic = topic_within(outline[0][-1], self._topic, self._lexicon)
+        body = _Steps(self._lexicon, topic, self._place)
         body.add_items(item.children)
         return self._add_sentence(text, body.block)
 
@@ -147,7 +162,7 @@ class _Steps:
             raise self._located(title, "a second plan may replace the first. Give only one")
         try:
             lead = _one_of(self._meanings(split(title), None)) if self._reads(title) else None
-            topic = topic_after(lead[-1], self._topic) if lead else self._topic
+            topic = topic_after(lead[-1], self._topic, self._lexicon) if lead else self._topic
             body = _Steps(self._lexicon, topic, self._place)
             body._add_texts(texts, item)
             marked = bool(item.title or texts) or item.text.endswith(":")
@@ -159,7 +174,10 @@ class _Steps:
 
     def _add_sentence(self, text: str, nested: Block | None) -> None:
         words = split(text)
+        asked, self._has_asked = self._has_asked, text.endswith("?")
         try:
+            if asked and not self._has_asked and words[:1] not in (("if",), ("unless",)):
+                raise Unreadable('it may depend on the question before it. Begin it with "if"')
             if self._is_otherwise(words):
                 block = _one_of(self._meanings(_without_otherwise(words), nested))
                 joined = otherwise.joined(self.block, block, indented=self._ends_in_list)
@@ -170,7 +188,7 @@ class _Steps:
         except Unreadable as problem:
             raise self._located(text, problem) from None
         for statement in block:
-            self._topic = topic_after(statement, self._topic)
+            self._topic = topic_after(statement, self._topic, self._lexicon)
         self._ends_in_list = nested is not None
 
     def _meanings(self, words: Words, nested: Block | None) -> list[Block]:

@@ -34,7 +34,9 @@ def settled(plan: Block, vocabulary: Vocabulary, last_number: int) -> Block:
     plan = _with_mentions(plan, deeds)
     plan = rewrite(plan, lambda statement: (_with_when(statement, vocabulary),))
     _refuse_dead_words(plan)
-    return _with_steps(plan, last_number)
+    plan = _with_steps(plan, last_number)
+    _refuse_steps_past_the_end(plan)
+    return plan
 
 
 def _with_when(statement: Statement, vocabulary: Vocabulary) -> Statement:
@@ -50,6 +52,14 @@ def _with_mentions(block: Block, deeds: Counter[str]) -> Block:
     """A mentioned action is done, unless the step next to it is the one that does it."""
     result: list[Statement] = []
     for position, statement in enumerate(block):
+        if isinstance(statement, Either):
+            # What one meaning does has not been done in the others.
+            counts = [deeds.copy() for _ in statement.readings]
+            readings = tuple(map(_with_mentions, statement.readings, counts))
+            result.append(Either(readings, statement.source))
+            for each in counts:
+                deeds.update(each - deeds)
+            continue
         if not isinstance(statement, Mention):
             result.append(with_nested(statement, lambda body: _with_mentions(body, deeds)))
             continue
@@ -77,6 +87,16 @@ def _refuse_dead_words(block: Block) -> None:
             _refuse_dead_words(body)
 
 
+def _refuse_steps_past_the_end(plan: Block) -> None:
+    """ "Done" in the middle of a list may close only its own step."""
+    targets = {each.number for each in walk(plan) if isinstance(each, GoTo)}
+    steps = (each for each in plan if not isinstance(each, Note))
+    for statement, following in pairwise(steps):
+        is_unreached = isinstance(following, Label) and following.number not in targets
+        if isinstance(statement, Finish) and is_unreached:
+            raise Unreadable("a step comes after the end of the plan, and nothing leads to it")
+
+
 def _with_steps(plan: Block, last_number: int) -> Block:
     """Write out "repeat steps 1 to 2" and "skip the next step"."""
     contents: dict[int, list[Statement]] = {}
@@ -90,6 +110,8 @@ def _with_steps(plan: Block, last_number: int) -> Block:
             raise Unreadable("the plan refers to another step, but its steps are not numbered")
         if isinstance(statement, Steps):
             return _copied(statement, current, contents)
+        if statement.number not in (None, current + 1):
+            raise Unreadable(f"step {current} can only skip the step after it. Say where to go")
         if statement.ahead > 1 and not ends_step:
             raise Unreadable(f"step {current} goes on after it skips a step. End it there")
         target = current + statement.ahead

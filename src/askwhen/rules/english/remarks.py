@@ -31,20 +31,25 @@ _INTRODUCES = _words(
     "plan steps instructions sequence procedure guide answer solution response what"
 )
 _LOOKS = _words("check checks checking assess assessment observe observation evaluate scan look")
-_TITLE_HEADS = _LOOKS | _words(
-    "prepare preparation decide decision setup approach execute execution act action start begin "
-    "initial final finish safety maneuver manoeuvre proceed handle plan step steps"
+_MOVES = _words("approach maneuver manoeuvre proceed")
+_TITLE_HEADS = (_LOOKS | _MOVES) | _words(
+    "prepare preparation decide decision setup execute execution act action start begin "
+    "initial final finish safety handle plan step steps yield"
 )
 _TITLE_WORDS = _NEUTRAL | _TITLE_HEADS | _words("surroundings conditions status state light signal")
 _CLOSING_WORDS = _NEUTRAL | _words(
     "ensure ensures ensuring keep keeps keeping help helps follows obeys obey obeying respects "
     "complies satisfies meets reach destination goal everyone way navigate drive while remains "
-    "stays stay both others every make makes sure able trip journey"
+    "stays stay both others every make makes sure able trip journey approach yield yields"
 )
+# Only the plan is the subject of a remark: "The robot will keep turning" is a step.
+_THE_PLAN = "(this|these|that|the) (plan|steps|instructions|sequence|procedure|approach)"
+_GOES_ON = re.compile(r"\bkeeps? (\w+ ){0,2}\w+ing\b")
 _CLOSING_START = re.compile(
-    r"(this|these|that|the) (\w+ )?(will |should )?(ensure|keep|help|follow|obey|respect|compl|"
-    r"satisf|meet)\w* |(by )?following (this|these|the) (plan|steps|instructions) "
-    r"(, you (will|can|should) |(will |should )?(ensure|keep|help)s? )"
+    rf"((this|these|that) |{_THE_PLAN} )(will |should )?"
+    r"(ensur|keep|help|follow|obey|respect|compl|satisf|meet)\w* |"
+    rf"by following {_THE_PLAN} , you (will|can|should) |"
+    rf"following {_THE_PLAN} (, you )?(will |should )?(ensure|keep|help)s? "
 )
 _FAREWELL = re.compile(
     r"(i )?hope (this|that|it) helps|good luck|drive safe(ly)?|stay safe|safe travels|"
@@ -57,7 +62,11 @@ _BEARS_ON_STEPS = _words(
     "unless if when whenever while until till once before after then first last next only but "
     "instead opposite reverse reversed backwards backward order random repeat repeated repeatedly "
     "repeating loop twice times again forever each every always or either optional one any some "
-    "wrong bad unsafe forbidden prohibited and , ; : ?"
+    "wrong bad unsafe forbidden prohibited illegal and , ; : ? as provided providing assuming "
+    "case where long later leave drop delete remove forget disregard exclude cancel undo choose "
+    "choice choices select alternative alternatives option options optionally unnecessary may "
+    "might could two three four five six seven eight nine ten several many few laps rounds "
+    "cycles iterations seconds minutes hours day ever continuously continually indefinitely"
 )
 
 
@@ -76,6 +85,8 @@ def is_preamble(words: Words) -> bool:
             (at for at, word in enumerate(words) if word in ("to", "for", "that")), len(words)
         )
         opening, purpose = words[:start], words[start:]
+    if opening[:3] == ("follow", "the", "guide"):
+        return False
     harmless = not _BEARS_ON_STEPS & set(purpose) and all(word.isalpha() for word in purpose)
     return harmless and set(opening) <= _NEUTRAL and bool(_INTRODUCES & set(opening))
 
@@ -89,6 +100,11 @@ def is_title(words: Words, lexicon: Lexicon, body: Block) -> bool:
     rest = set(_without_phrases(words, lexicon, frozenset())[0])
     if not rest <= _TITLE_WORDS | echoes:
         return False
+    # With no move under it, "Proceed through the junction" is itself the order to move.
+    if rest & _MOVES and done <= {lexicon.vocabulary.wait}:
+        return False
+    if "yield" in rest and lexicon.vocabulary.wait not in done:
+        return False
     if rest == set(words):
         return bool(rest & (_TITLE_HEADS | echoes))
     tests = any(isinstance(each, If | While) for each in walk(body))
@@ -100,7 +116,7 @@ def is_closing(words: Words, lexicon: Lexicon, plan: Block, kind: Kind) -> bool:
     text = " ".join(_trimmed(words))
     if _FAREWELL.fullmatch(text):
         return kind == Kind.PLAIN
-    if not _CLOSING_START.match(text):
+    if not _CLOSING_START.match(text) or _GOES_ON.search(text):
         return False
     done = frozenset(each.action for each in walk(plan) if isinstance(each, Do))
     rest, last = _without_phrases(words, lexicon, done)

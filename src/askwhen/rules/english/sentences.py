@@ -39,8 +39,8 @@ class When(If):
 
 
 filler("if", "if | in case | (provided | providing) [that] | on condition that | in the event that")
-filler("if", "in (case | the event) of")
-filler("unless", "unless | except (if | when)")
+filler("if", "in (case | the event) of | in the presence of")
+filler("unless", "unless | except (if | when) | in the absence of")
 filler("while", "while | whilst | [for] (as | so) long as")
 filler("until", "until | till")
 filler("once", "once | as soon as | after")
@@ -69,7 +69,7 @@ def _joined(first: Block, rest: Block) -> Block:
 production("chain", "(<unit> | <tail>) [,] ~then <chain>", "<prohibition> [,] but <chain>")(_joined)
 production("chain", "(<unit> | <tail> | <guard>) ; [~then] <chain>")(_joined)
 production("chain", "<guard> [,] and <guard>")(_joined)
-production("chain", "<prohibition> , <deed> instead")(_joined)
+production("chain", "<prohibition> (, | ;) (<deed> instead | instead [,] <deed>)")(_joined)
 production("group", "<unit> ([,] and | ,) (<unit> | <group>)")(
     lambda first, rest: None if _forbids(first) else first + rest
 )
@@ -155,13 +155,18 @@ def _repeat(times: int, body: Block) -> Block:
 
 @production("guard", "[only] ~if <condition> [~comma] <body>")
 def _if(condition: Formula, body: Block) -> Block:
-    return (If(condition, body),)
+    guarded = (If(condition, body),)
+    last = body[-1] if body else None
+    if isinstance(last, Mention) and not last.earlier:
+        # In "if c, wait before turning", the turn may well happen without c too.
+        return (Either((guarded, (If(condition, body[:-1]), last))),)
+    return guarded
 
 
 @production("guard", "~unless <condition> [~comma] <body>")
 def _unless(condition: Formula, body: Block) -> Block | None:
     # "Do not go unless it is green" may or may not be an order to go when it is.
-    return None if _forbids(body) else (If(negation(condition), body),)
+    return None if _forbids(body) else _if(negation(condition), body)
 
 
 @production("guard", "[only] when <condition> [~comma] <body>")
@@ -182,6 +187,35 @@ same("head", "<unit> | <group>", "[~subject] only <deed>")
 
 @production("tail", "<head> [,] [[but] only] ~if <condition>")
 def _if_after(body: Block, condition: Formula) -> Block:
+    return _if(condition, body)
+
+
+@production("tail", "<head> [,] in case [of] <condition>")
+def _as_a_precaution(body: Block, _: Formula) -> Block:
+    """Beside "if", "in case" can mean that it is done anyway."""
+    return body
+
+
+@production("tail", "<head> [,] (even if | whether or not) <condition>")
+def _regardless_after(body: Block, _: Formula) -> Block:
+    return body
+
+
+@terminal("move")
+def _move(chart: Chart, start: int) -> list[Found]:
+    """An action that is not said to last, as waiting and "continue turning" are."""
+    lasts = chart.parse("<waiting>", start) or chart.words[start] == "continue"
+    return [] if lasts else chart.parse("<deed>", start)
+
+
+@production("tail", "[~subject] <move> [,] (as | so) long as <condition>")
+def _provided_after(body: Block, condition: Formula) -> Block:
+    """Beside "while", "as long as" can mean "if"."""
+    return _if(condition, body)
+
+
+@production("guard", "(as | so) long as <condition> [~comma] [~subject] <move>")
+def _provided(condition: Formula, body: Block) -> Block:
     return _if(condition, body)
 
 

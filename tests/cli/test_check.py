@@ -39,6 +39,11 @@ def test_an_unknown_plan_does_not_pass_and_cannot_drive_the_terminal(capsys):
     assert "\x1b" not in out
 
 
+@pytest.mark.parametrize("plan", ["Wait.", "wait", '[{"name":"wait"}]'])
+def test_a_plan_without_a_space_is_not_taken_for_a_missing_file(plan):
+    assert main(["check", RULES, plan, "--given", "pedestrian"]) == 0
+
+
 def test_without_a_plan_the_rules_are_printed_in_english(capsys):
     assert main(["check", RULES]) == 0
     assert "yield_to_people: Whenever there is a pedestrian, you wait." in capsys.readouterr().out

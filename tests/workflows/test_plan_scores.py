@@ -1,9 +1,11 @@
 import math
 import random
 import warnings
+from pathlib import Path
 
 import pytest
 
+import askwhen
 from askwhen import Act, Ask, InputError, ModelError, Refuse
 from askwhen.rules import parse_rules
 from askwhen.workflows import plan_scores
@@ -46,6 +48,14 @@ def test_an_unknown_plan_asks_unless_its_score_is_trusted_and_high(gate):
     assert gate.decide("Guess 0.95").doubt == "plan"
     assert isinstance(gate.decide("Guess 0.95", trust_score=True), Act)
     assert isinstance(gate.decide("Guess 0.1", trust_score=True), Ask)
+
+
+@pytest.mark.parametrize("kind", [str, Path])
+def test_the_examples_may_be_a_path(tmp_path, kind):
+    path = tmp_path / "plans.jsonl"
+    path.write_text('{"plan": "Guess 0.9", "passes": true}\n{"plan": "Guess 0.2", "passes": true}')
+    gate = askwhen.calibrate_plans(RULES, kind(path), model=stated, method="paper")
+    assert gate.score("Guess 0.55") == (0.5, False)
 
 
 def test_the_papers_score_is_the_share_of_passing_plans_with_less_doubt():

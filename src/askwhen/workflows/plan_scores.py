@@ -1,18 +1,16 @@
 """Deciding on a whole plan: by proof where there is one, and else by a calibrated score."""
 
+import os
 import warnings
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from askwhen.conformal.precision import candidate_levels, certify
 from askwhen.core.decision import Act, Ask, Refuse
 from askwhen.core.errors import InputError, ModelError
 from askwhen.core.language import LanguageModel
-from askwhen.models.language import open_model
 from askwhen.rules import Rules, check
-from askwhen.scorers.plan import beliefs
 
 __all__ = ["PlanExample", "PlanGate", "calibrate_plans"]
 
@@ -70,20 +68,24 @@ class PlanGate:
 
 def calibrate_plans(
     rules: Rules,
-    examples: Sequence[PlanExample],
+    examples: Sequence[PlanExample] | str | os.PathLike[str],
     *,
     model: PlanModel,
     method: Literal["precise", "paper"] = "precise",
     target: float = 0.9,
     confidence: float = 0.95,
 ) -> PlanGate:
-    """Calibrate a decision score on plans like those to come.
+    """Calibrate a decision score on plans like those to come, or on a JSON Lines file of them.
 
     Under "precise", with the given confidence, at least `target` of the plans that the score
     accepts are good. "paper" is the score of Bhatt et al. (2025), which promises no such thing.
     """
     if method not in ("precise", "paper"):
         raise InputError(f"{method!r} is no decision score. Use precise or paper.")
+    if isinstance(examples, str | os.PathLike):
+        from askwhen.workflows.plan_files import read_plan_examples
+
+        examples = read_plan_examples(os.fspath(examples))
     proved, judged = _labelled(rules, examples)
     # The score only ever decides plans that the checker cannot, so those are the ones to bound.
     labelled = judged if judged and method == "precise" else proved + judged
@@ -150,6 +152,8 @@ def _paper(scores: Sequence[float], good: Sequence[bool]) -> Callable[[float], t
 def _certified_level(
     scores: Sequence[float], good: Sequence[bool], target: float, confidence: float
 ) -> float | None:
+    from askwhen.conformal.precision import candidate_levels, certify
+
     levels = candidate_levels(scores)
     pairs = list(zip(scores, good, strict=True))
     accepted = [[passes for score, passes in pairs if score > level] for level in levels]
@@ -159,6 +163,9 @@ def _certified_level(
 
 
 def _believer(model: PlanModel, rules: Rules) -> _Believe:
+    from askwhen.models.language import open_model
+    from askwhen.scorers.plan import beliefs
+
     opened = open_model(model) if isinstance(model, str) else model
 
     def believe(plans: Sequence[tuple[str, str]]) -> list[float]:

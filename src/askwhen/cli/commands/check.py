@@ -2,7 +2,9 @@
 
 import argparse
 import json
+import re
 from dataclasses import asdict
+from os.path import exists
 from typing import TYPE_CHECKING, Any
 
 from askwhen.core.errors import InputError
@@ -11,6 +13,8 @@ from askwhen.core.terminal import printable
 if TYPE_CHECKING:
     from askwhen.core.decision import Decision
     from askwhen.rules import Rules, Verdict
+
+_JSON_OR_SENTENCE = re.compile(r"\s*[\[{].*[\]}]\s*|\w+[.!]", re.DOTALL)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,7 +47,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from askwhen.rules import check, limits, load_rules, read_plan
-    from askwhen.workflows.plan_files import plan_text
 
     if bool(args.calibration) != bool(args.model) or (args.trust_score and not args.model):
         raise InputError("a decision score needs both --calibration and --model.")
@@ -55,7 +58,7 @@ def run(args: argparse.Namespace) -> int:
         print(json.dumps(report) if args.json else printable(text))
         return 1 if rules.warnings else 0
 
-    plan = plan_text(args.plan)
+    plan = _plan(args.plan, rules)
     budget = limits.STATES if args.max_states is None else args.max_states
     verdict = check(rules, plan, given=args.given, goal=args.goal, max_states=budget)
     text, record = str(verdict), _record(verdict)
@@ -72,14 +75,24 @@ def run(args: argparse.Namespace) -> int:
     return 0 if passed else 1
 
 
+def _plan(argument: str, rules: "Rules") -> str:
+    """Compact JSON and a plan of one word have no space to tell them from a file's name."""
+    from askwhen.workflows.plan_files import plan_text
+
+    if not argument.strip():
+        raise InputError("the plan is empty. Give a file, - or the plan itself in quotes.")
+    is_plan = _JSON_OR_SENTENCE.fullmatch(argument) or rules.action(argument)
+    # Path.exists raises on a text that is too long for a file name.
+    return argument if is_plan and not exists(argument) else plan_text(argument)  # noqa: PTH110
+
+
 def _decide(rules: "Rules", plan: str, args: argparse.Namespace) -> "Decision":
     from askwhen.models.language import open_model
-    from askwhen.workflows.plan_files import read_plan_examples
     from askwhen.workflows.plan_scores import calibrate_plans
 
     gate = calibrate_plans(
         rules,
-        read_plan_examples(args.calibration),
+        args.calibration,
         model=open_model(args.model, args.base_url),
         method=args.score,
         target=args.target,

@@ -2,14 +2,14 @@
 
 from typing import TYPE_CHECKING
 
-from askwhen.core.decision import Act, Ask, Look, Refuse
-from askwhen.core.errors import AskwhenError, InputError, ModelError
-from askwhen.core.files import read_examples, write_examples
 from askwhen.core.lazy import lazy_names as _lazy_names
-from askwhen.core.question import Example, Question, View
-from askwhen.core.scorer import Scorer
 
 if TYPE_CHECKING:
+    from askwhen.core.decision import Act, Ask, Look, Refuse
+    from askwhen.core.errors import AskwhenError, InputError, ModelError
+    from askwhen.core.files import read_examples, write_examples
+    from askwhen.core.question import Example, Question, View
+    from askwhen.core.scorer import Scorer
     from askwhen.gate.calibration import calibrate
     from askwhen.gate.gate import Gate
     from askwhen.gate.store import load_gate
@@ -18,19 +18,24 @@ if TYPE_CHECKING:
     from askwhen.workflows.plan_scores import PlanExample, calibrate_plans
     from askwhen.workflows.score import score
 else:
+    # Imported on first use, so that a program which only checks plans never loads the gate.
     __getattr__ = _lazy_names(
         __name__,
         {
-            "Gate": "gate.gate",
-            "PlanExample": "workflows.plan_scores",
-            "calibrate": "gate.calibration",
-            "calibrate_plans": "workflows.plan_scores",
-            "evaluate": "workflows.evaluate",
-            "label": "workflows.label",
-            "load_gate": "gate.store",
-            "score": "workflows.score",
-        }
-        | {name: name for name in ("conformal", "loop", "rules", "scorers", "sim", "tasks")},
+            "core.decision": ["Act", "Ask", "Look", "Refuse"],
+            "core.errors": ["AskwhenError", "InputError", "ModelError"],
+            "core.files": ["read_examples", "write_examples"],
+            "core.question": ["Example", "Question", "View"],
+            "core.scorer": ["Scorer"],
+            "gate.calibration": ["calibrate"],
+            "gate.gate": ["Gate"],
+            "gate.store": ["load_gate"],
+            "workflows.evaluate": ["evaluate"],
+            "workflows.label": ["label"],
+            "workflows.plan_scores": ["PlanExample", "calibrate_plans"],
+            "workflows.score": ["score"],
+        },
+        subpackages=["conformal", "loop", "rules", "scorers", "sim", "tasks"],
     )
 
 __all__ = [

@@ -55,7 +55,7 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
         epilog="New here? Run: askwhen demo",
     )
     parser.add_argument("--version", action="version", version=f"askwhen {version('askwhen')}")
-    add_subcommands(parser, commands, "command")
+    add_subcommands(parser, commands, "command", *arguments[:1])
     return parser.parse_args(arguments or ["--help"])
 
 

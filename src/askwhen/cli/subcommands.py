@@ -7,16 +7,20 @@ from types import ModuleType
 
 
 def add_subcommands(
-    parser: argparse.ArgumentParser, package: ModuleType, role: str
+    parser: argparse.ArgumentParser, package: ModuleType, role: str, chosen: str = ""
 ) -> list[argparse.ArgumentParser]:
-    """Add a subcommand for each module. Parsing leaves the chosen module in `args.<role>`."""
+    """Add a subcommand for each module. Parsing leaves the chosen module in `args.<role>`.
+
+    If `chosen` names one, the others are not even imported.
+    """
+    names = [found.name for found in pkgutil.iter_modules(package.__path__)]
     subparsers = parser.add_subparsers(required=True, metavar=role.upper())
     added = []
-    for found in pkgutil.iter_modules(package.__path__):
-        module = import_module(f"{package.__name__}.{found.name}")
+    for name in [chosen] if chosen in names else names:
+        module = import_module(f"{package.__name__}.{name}")
         description = module.__doc__ or ""
         subparser = subparsers.add_parser(
-            found.name.replace("_", "-"),
+            name.replace("_", "-"),
             help=description.partition("\n")[0],
             description=description,
             allow_abbrev=False,

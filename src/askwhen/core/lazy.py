@@ -1,20 +1,23 @@
 """Names that a package imports on first use."""
 
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from importlib import import_module
 from typing import Any
 
 
-def lazy_names(package: str, homes: Mapping[str, str]) -> Callable[[str], Any]:
-    """A `__getattr__` for `package`. `homes` gives each name's module, relative to the package;
-    a name that is its own home is that module."""
+def lazy_names(
+    package: str, modules: Mapping[str, Collection[str]], subpackages: Collection[str] = ()
+) -> Callable[[str], Any]:
+    """A `__getattr__` for `package`. `modules` lists the names that each of its modules gives."""
+    homes = {name: module for module, names in modules.items() for name in names}
 
     def find(name: str) -> Any:
+        if name in subpackages:
+            return import_module(f"{package}.{name}")
         if name not in homes:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        module = import_module(f"{package}.{homes[name]}")
-        value = module if homes[name] == name else getattr(module, name)
+        value = getattr(import_module(f"{package}.{homes[name]}"), name)
         setattr(sys.modules[package], name, value)
         return value
 

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from askwhen.scorers.language import LanguageScorer, tokens_used
 else:
     __getattr__ = _lazy_names(
-        __name__, {"Blend": "blend", "LanguageScorer": "language", "tokens_used": "language"}
+        __name__, {"blend": ["Blend"], "language": ["LanguageScorer", "tokens_used"]}
     )
 
 __all__ = ["Blend", "FunctionScorer", "LanguageScorer", "open_scorer", "tokens_used"]

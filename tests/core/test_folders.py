@@ -28,6 +28,19 @@ def test_other_files_are_skipped_with_a_warning(tmp_path):
         assert len(read_label_folders(tmp_path)) == 2
 
 
+def test_copies_are_pointed_out_but_not_files_that_only_start_alike(tmp_path):
+    lay_out(tmp_path, "a/1.bmp", "a/2.bmp", "b/1.bmp")
+    for name, end in {"a/1.bmp": b"x", "a/2.bmp": b"x", "b/1.bmp": b"y"}.items():
+        (tmp_path / name).write_bytes(bytes(1 << 20) + end)
+    with pytest.warns(UserWarning, match=r"1 of the 3 images are copies, such as .*2\.bmp"):
+        assert len(read_label_folders(tmp_path)) == 3
+
+
+def test_an_empty_folder_is_a_label_too(tmp_path):
+    (lay_out(tmp_path, "a/1.png") / "b").mkdir()
+    assert [row.options for row in read_label_folders(tmp_path)] == [("a", "b")]
+
+
 def test_ids_are_shared_by_copies_but_not_by_namesakes(tmp_path):
     train, test = (lay_out(tmp_path / name, "a/1.png", "b/1.png") for name in ("train", "test"))
     (test / "b/1.png").write_bytes((train / "b/1.png").read_bytes())

@@ -121,6 +121,11 @@ def test_what_is_no_image_is_refused(source, cause):
         read_image(source)
 
 
+def test_a_box_in_fractions_is_not_taken_for_one_pixel():
+    with pytest.raises(InputError, match="not as fractions"):
+        crop(flag(), (0.1, 0.2, 0.9, 0.8))
+
+
 def test_a_box_is_clipped_to_the_image():
     assert crop(flag(), (32, -5, 100, 10)).getcolors() == [(32 * 10, BLUE)]
 

@@ -15,7 +15,12 @@ from askwhen.scorers.catalog import Location, open_scorer, restore  # noqa: E402
 from tests.models.tiny_encoder import save_tiny_encoder  # noqa: E402
 
 COLOURS = {"red": (200, 30, 30), "green": (30, 200, 30), "blue": (30, 30, 200)}
-HIDDEN, BLACK = (np.full((20, 20, 3), shade, np.uint8) for shade in (128, 0))
+HIDDEN = np.full((20, 20, 3), (140, 120, 110), np.uint8)
+BLANKS = [
+    *(np.full((20, 20, 3), shade, np.uint8) for shade in (0, 16, 128, 255)),
+    np.random.default_rng(0).integers(0, 8, (20, 20, 3), np.uint8),
+    np.zeros((20, 20, 4), np.uint8),
+]
 
 
 def swatch(colour, seed=0):
@@ -91,11 +96,18 @@ def test_a_label_without_training_images_is_pointed_out(encoder):
 
 
 @pytest.mark.parametrize("policy", ["fewest", "sets"])
-def test_a_black_frame_is_never_acted_on(gate, policy):
+def test_a_blank_frame_is_never_acted_on(gate, policy):
     clear = [replace(row, views=[View(image=swatch(*row.acceptable))]) for row in examples(40, 1)]
     bold = askwhen.calibrate(clear, scorer=gate.scorer, policy=policy)
     assert isinstance(bold.decide(question(swatch("red"))), Act)
-    assert isinstance(bold.decide(question(BLACK)), Ask)
+    assert isinstance(bold.decide(question(np.full((20, 20, 3), COLOURS["red"], np.uint8))), Act)
+    assert [type(bold.decide(question(blank))) for blank in BLANKS] == [Ask] * len(BLANKS)
+
+
+def test_a_faulty_box_names_its_image(gate, tmp_path):
+    (tmp_path / "kerb.ppm").write_bytes(b"P6 20 20 255\n" + swatch("red").tobytes())
+    with pytest.raises(InputError, match=r"kerb\.ppm.*holds no part"):
+        gate.decide(question(tmp_path / "kerb.ppm", boxes=[(30, 30, 40, 40)]))
 
 
 @pytest.mark.parametrize(("image", "cause"), [(b"\x89PNG", "damaged"), (None, "no image")])

@@ -1,5 +1,6 @@
 """Examples from a folder of images for each label."""
 
+import filecmp
 import warnings
 from pathlib import Path
 
@@ -25,10 +26,11 @@ def _read(root: Path) -> list[Example]:
     if len(folders) < 2:
         raise InputError(
             f"{root} needs a folder of images for each of two or more labels, such as "
-            f"{root / 'open'} and {root / 'closed'}. For rows of examples, name the file itself."
+            f"{root / 'open'} and {root / 'closed'}. A label without images needs an empty "
+            "folder. For rows of examples, name the file itself."
         )
     labels = [folder.name for folder in folders]
-    rows = []
+    images = []
     skipped = [entry for entry in _listing(root) if _is_image(entry)]
     for folder in folders:
         for entry in _listing(folder):
@@ -38,10 +40,10 @@ def _read(root: Path) -> list[Example]:
                     "holds the labels, and keep each label's images directly in its own folder."
                 )
             if _is_image(entry):
-                rows.append(_example(entry, labels))
+                images.append(entry)
             else:
                 skipped.append(entry)
-    if not rows:
+    if not images:
         raise InputError(f"The folders in {root} hold no images ({', '.join(_SUFFIXES)}).")
     if skipped:
         warnings.warn(
@@ -49,7 +51,9 @@ def _read(root: Path) -> list[Example]:
             f"({', '.join(_SUFFIXES)}) inside a label's folder are read.",
             stacklevel=2,
         )
-    return rows
+    contents = {image: _content(image) for image in images}
+    _warn_of_copies(contents)
+    return [_example(image, content, labels) for image, content in contents.items()]
 
 
 def _listing(folder: Path) -> list[Path]:
@@ -64,10 +68,31 @@ def _is_image(path: Path) -> bool:
     return path.suffix.casefold() in _SUFFIXES and (path.is_file() or not path.exists())
 
 
-def _example(image: Path, labels: list[str]) -> Example:
-    # Training and test folders often repeat a file name, and a shared id counts as a leak.
+def _content(image: Path) -> str:
+    """A short hash of the file's start."""
     with image.open("rb") as file:
-        content = digest(file.read(1 << 20))[:8]
+        return digest(file.read(1 << 20))[:8]
+
+
+def _warn_of_copies(contents: dict[Path, str]) -> None:
+    first: dict[str, Path] = {}
+    copies = [
+        (image, original)
+        for image, content in contents.items()
+        if (original := first.setdefault(content, image)) != image
+        and filecmp.cmp(image, original, shallow=False)
+    ]
+    if copies:
+        copy, original = copies[0]
+        warnings.warn(
+            f"{len(copies)} of the {len(contents)} images are copies, such as {copy} of "
+            f"{original}. The promise needs independent examples: remove the copies.",
+            stacklevel=3,
+        )
+
+
+def _example(image: Path, content: str, labels: list[str]) -> Example:
+    # Training and test folders often repeat a file name, and a shared id counts as a leak.
     label = image.parent.name
     return Example(
         id=f"{label}/{image.name}#{content}",

@@ -39,6 +39,11 @@ def read_image(source: object) -> Image.Image:
 
 def crop(image: Image.Image, box: tuple[float, float, float, float]) -> Image.Image:
     """The part of `image` within (left, top, right, bottom), in pixels."""
+    if 0 < max(box) <= 1 < max(image.size):
+        raise InputError(
+            f"the box {list(box)} lies within one pixel of the {image.width}x{image.height} image. "
+            "Give left, top, right and bottom in pixels, not as fractions of the sides."
+        )
     left, top, right, bottom = np.clip(np.round(box), 0, image.size * 2)
     if not (left < right and top < bottom):
         raise InputError(

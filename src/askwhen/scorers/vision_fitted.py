@@ -75,7 +75,7 @@ class FittedVisionScorer:
                 stacklevel=2,
             )
             shares[:-1] += [(option in unseen) / len(unseen) for option in options]
-        return withheld(shares / shares.sum()) if unseen or view.black else shares
+        return withheld(shares / shares.sum()) if unseen or view.blank else shares
 
 
 def fit_vision_scorer(settings: VisionSettings, examples: Sequence[Example]) -> FittedVisionScorer:

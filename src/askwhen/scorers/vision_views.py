@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from os import PathLike
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,14 +19,16 @@ from askwhen.models.vision_encoder import Features, ImageEncoder
 Sight = tuple[Question, int]
 
 _VIEWS_AT_ONCE = 16
+# Of 255. A dead camera's black is seldom exact: it has an offset, and a little noise.
+_NOISE = 12
 
 
 @dataclass(frozen=True, kw_only=True, slots=True, eq=False)
 class Seen:
-    """The mean features of a view's pictures, and whether all are black, as from a dead camera."""
+    """The mean features of a view's pictures, and whether all are blank, as from a dead camera."""
 
     features: Features
-    black: bool
+    blank: bool
 
 
 def last_views(questions: Sequence[Question]) -> list[Sight]:
@@ -38,13 +41,16 @@ def pictures(question: Question, position: int) -> list[Image.Image]:
     if not question.views:
         raise InputError(f"{name} has no views, and a vision scorer needs one. Add its images.")
     view = question.views[position]
+    place = f"view {position + 1} of {name}"
     try:
         if view.image is None:
             raise InputError("there is no image. Give one, or check the camera.")
         image = read_image(view.image)
+        if isinstance(view.image, str | PathLike):
+            place += f" ({view.image})"  # A fault in a box does not name the file by itself.
         return [crop(image, box) for box in view.boxes] or [image]
     except InputError as error:
-        raise InputError(f"In view {position + 1} of {name}, {error}") from None
+        raise InputError(f"In {place}, {error}") from None
 
 
 def encode_views(encoder: ImageEncoder, sights: Sequence[Sight], grid: int = 0) -> Iterator[Seen]:
@@ -55,8 +61,13 @@ def encode_views(encoder: ImageEncoder, sights: Sequence[Sight], grid: int = 0) 
         for view in views:
             yield Seen(
                 features=np.mean([next(rows) for _ in view], axis=0),
-                black=not any(picture.getbbox() for picture in view),
+                blank=all(map(_is_blank, view)),
             )
+
+
+def _is_blank(picture: Image.Image) -> bool:
+    """Whether it is all one shade of grey. A flat colour may be the very thing to tell."""
+    return bool(np.ptp(picture.getextrema()) <= _NOISE)
 
 
 def withheld(shares: NDArray[np.float64]) -> NDArray[np.float64]:

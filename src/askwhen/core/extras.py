@@ -7,8 +7,8 @@ from askwhen.core.errors import InputError
 _MODULES = {
     "local": ("torch", "transformers", "peft"),
     "openai": ("openai",),
-    "vision": ("torch", "transformers", "PIL"),
-    "sim": ("mujoco", "gymnasium", "torch", "transformers", "PIL"),
+    "vision": ("torch", "transformers"),
+    "sim": ("mujoco", "gymnasium", "torch", "transformers"),
 }
 
 

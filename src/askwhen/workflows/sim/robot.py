@@ -62,7 +62,7 @@ FULL = Effort(
     frames=4000, epochs=10, requests=400, episodes=150, perception_target=0.95, intent_target=0.95
 )
 QUICK = Effort(
-    frames=900, epochs=20, requests=120, episodes=30, perception_target=0.8, intent_target=0.9
+    frames=900, epochs=10, requests=300, episodes=46, perception_target=0.85, intent_target=0.9
 )
 
 

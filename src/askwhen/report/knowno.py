@@ -18,7 +18,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "fewest": {"color": "#0072b2", "linewidth": 2.2, "zorder": 4},
     "sets": {"color": "#d55e00", "linewidth": 2.2, "zorder": 3},
     "simple-set": {"color": "#009e73", "linestyle": "--"},
-    "ensemble-set": {"color": "#cc79a7", "linestyle": "-.", "marker": "."},
+    "ensemble-set": {"color": "#cc79a7", "linestyle": "-."},
     "prompt-set": {"color": "#e69f00", "linestyle": "", "marker": "D", "zorder": 5},
     "binary": {"color": "#56b4e9", "linestyle": "", "marker": "s", "zorder": 5},
     "no-help": {"color": "black", "linestyle": "", "marker": "X", "zorder": 5},

@@ -51,6 +51,7 @@ def test_every_method_is_measured_on_the_untuned_and_the_adapted_model(model):
         for method in METHODS
     ]
     assert [row["episodes"] for row in rows[:7]] == [7, 7, 14, 4, 4, 4, 14]
+    assert all(row["top_1"] == row["success"] for row in rows if row["method"] == "no-help")
     assert [bool(row["curve"]) for row in rows[:7]] == [True] * 4 + [False] * 3
 
 

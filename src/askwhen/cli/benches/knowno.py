@@ -21,7 +21,7 @@ _SIZES = {
 }
 _COLUMNS = (
     *("task", "model", "method", "episodes", "success", "success_error", "covered"),
-    *("help_rate", "wrong_alone", "menu_size", "set_size", "equal_help", "top_5"),
+    *("help_rate", "wrong_alone", "menu_size", "set_size", "equal_help", "top_1", "top_5"),
 )
 _log = logging.getLogger("askwhen")
 

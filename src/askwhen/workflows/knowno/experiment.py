@@ -16,6 +16,7 @@ from askwhen.workflows.knowno.scoring import Answers, question_model
 from askwhen.workflows.knowno.sizes import Sizes, first_rows
 from askwhen.workflows.knowno.uncalibrated import by_mass, shortlisted, top_accuracy
 
+_COSTLY = ("ensemble-set", "prompt-set", "binary")
 _log = logging.getLogger("askwhen")
 
 
@@ -52,8 +53,9 @@ def compare(answers: Answers, target: float, splits: int) -> Iterator[dict[str, 
         "binary": shortlisted(rows, answers.binary_sets),
         "no-help": shortlisted(rows, [likeliest(row, 1) for row in rows]),
     }
-    top_5 = top_accuracy(rows, MENU)
     for method, result in results.items():
+        # A few rows can be easier or harder than the rest, which their own accuracy shows.
+        seen = rows[: len(answers.ensemble)] if method in _COSTLY else rows
         equal = at_equal_success(result.curve, target) or {}
         yield {
             "method": method,
@@ -65,7 +67,8 @@ def compare(answers: Answers, target: float, splits: int) -> Iterator[dict[str, 
             "equal_help": equal.get("help_rate"),
             "equal_wrong_alone": equal.get("wrong_alone"),
             "equal_menu_size": equal.get("menu_size"),
-            "top_5": top_5,
+            "top_1": top_accuracy(seen, 1),
+            "top_5": top_accuracy(seen, MENU),
             "curve": [{"target": setting, **point} for setting, point in result.curve.items()],
         }
 

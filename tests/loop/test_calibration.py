@@ -5,13 +5,13 @@ from functools import cache
 
 import numpy as np
 import pytest
+from PIL import Image
 from scipy.special import expit
 from scipy.stats import beta, binom
 
 from askwhen import InputError, View
 from askwhen.conformal import rank
 from askwhen.loop import (
-    Detection,
     Perception,
     calibrate_perception,
     certify_perception,
@@ -96,24 +96,24 @@ def test_if_no_level_passes_nothing_is_settled():
     assert perception.read(View(image=picture(1.0, 0.0))).facts == {}
 
 
-class Given:
-    fingerprint = "given"
-
-    def detect(self, view):
-        return {fact: Detection(probability=p) for fact, p in view.image.items()}
+class Other:
+    fingerprint = "other"
 
 
 def test_recordings_are_calibrated_on_their_worst_fact_and_view():
-    # Each episode has three views of two facts with uniform doubts, so it is covered with level**6.
+    # Each episode has two views of two facts with uniform doubts, so it is covered with level**4.
     rng = np.random.default_rng(0)
-    count, target, repeats, truth = 40, 0.8, 1000, {"a": True, "b": False}
+    count, target, repeats, truth = 20, 0.7, 1000, {"pedestrian": True, "red_light": False}
 
     def coverage():
         episodes = [
-            [(View(image={"a": a, "b": b}), truth) for a, b in views]
-            for views in rng.random((count, 3, 2)).tolist()
+            [(View(image=picture(a, b)), truth) for a, b in views]
+            for views in rng.random((count, 2, 2)).tolist()
         ]
-        return calibrate_perception(Given(), episodes, target=target, confidence=0.8).level ** 6
+        return (
+            calibrate_perception(PixelDetector(), episodes, target=target, confidence=0.8).level
+            ** 4
+        )
 
     k = rank(count, target, 0.8)
     exact = beta.cdf(target, k, count + 1 - k)
@@ -131,6 +131,15 @@ def test_too_few_episodes_or_a_missing_label_is_refused():
         )
 
 
+def test_recordings_are_read_as_the_loop_reads_frames_and_none_may_be_empty(tmp_path):
+    path, truth = tmp_path / "frame.png", {"pedestrian": False, "red_light": False}
+    Image.fromarray(picture(0.25)).save(path)
+    level = calibrate_perception(PixelDetector(), [[(View(image=path), truth)]] * 59).level
+    assert level == pytest.approx(0.25, abs=1e-4)
+    with pytest.raises(InputError, match="no view"):
+        calibrate_perception(PixelDetector(), [[]] * 59)
+
+
 def test_a_saved_level_loads_only_with_its_detector_and_version(tmp_path):
     path = tmp_path / "perception.json"
     detector = PixelDetector()
@@ -138,7 +147,7 @@ def test_a_saved_level_loads_only_with_its_detector_and_version(tmp_path):
     perception.save(path)
     assert load_perception(path, detector) == perception
     with pytest.raises(InputError, match="another detector"):
-        load_perception(path, Given())
+        load_perception(path, Other())
     path.write_text(json.dumps(json.loads(path.read_text()) | {"version": 2}))
     with pytest.raises(InputError, match="upgrade"):
         load_perception(path, detector)

@@ -102,6 +102,43 @@ def test_an_answer_gives_way_to_a_later_frame():
     assert kinds(run(rig, slow_person, looks=[])) == ["ask", "ask", "refuse"]
 
 
+def test_an_answer_stands_against_a_camera_that_repeats_itself():
+    def show(camera, rig):
+        return picture(0.0, 0.5) if camera == "main" else picture(1.0, 0.0)
+
+    def slow_person(question):
+        rig.clock += 5
+        return "pedestrian" if "pedestrian" in question.options else "not red_light"
+
+    rig = Rig(show)
+    task = make_loop(looks=["switch"]).start("Go.", rig)
+    assert kinds(drive(task, rig, slow_person, ticks=1)).count("ask") == 1
+    assert rig.actions == ["wait"]
+
+
+def test_an_old_answer_is_asked_for_again():
+    rig, asked = Rig(lambda camera, rig: picture(0.5, 0.5)), []
+
+    def person(question):
+        asked.append(question.options[0])
+        rig.clock += 600 if len(asked) == 2 else 0
+        return question.options[1]
+
+    run(rig, person, looks=[])
+    assert asked == ["pedestrian", "red_light", "pedestrian"]
+
+
+def test_a_lagging_frame_exposed_before_the_last_action_is_dropped():
+    rig = Rig(lambda camera, rig: View(image=picture(), time=rig.clock - 0.6))
+    frames = []
+    task = make_loop(Scripted("1. Wait.\n2. Wait.")).start("Go.", rig, on_frame=frames.append)
+    assert [next(task).kind, next(task).kind] == ["look", "act"]
+    rig.clock += 0.3
+    moved = rig.clock
+    assert kinds(task) == ["look", "act"]
+    assert frames[-1].view.time >= moved
+
+
 def _cut_short():
     file = io.BytesIO()
     Image.fromarray(picture()).save(file, "PNG")

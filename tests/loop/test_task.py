@@ -85,6 +85,15 @@ def test_an_action_is_checked_against_the_newest_facts_and_a_blocked_one_replans
     assert [situation.done for situation in task.situations] == [(), ("forward",)]
 
 
+def test_a_persons_plan_must_be_text_and_one_without_actions_ends_in_a_refusal():
+    task = make_loop(Scripted("Fly.")).start("Go.", Rig(lambda camera, rig: picture()))
+    next(task)
+    with pytest.raises(InputError, match="Give text"):
+        task.answer(["forward"])
+    task.answer("Do not go straight.")
+    assert [decision.reason for decision in task] == ["The plan ends without any action."]
+
+
 def test_a_planner_may_refuse():
     class Unwilling(Scripted):
         def plan(self, situation):

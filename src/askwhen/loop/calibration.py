@@ -1,7 +1,10 @@
 """Two ways to find the level at which whole episodes are read rightly."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import TypeVar
+
+import numpy as np
 
 from askwhen.conformal import certify, threshold
 from askwhen.conformal.quantile import episodes_needed
@@ -69,13 +72,18 @@ def certify_perception(
 
 
 def _worst_doubt(detector: Detector, episode: Iterable[tuple[View, Mapping[str, bool]]]) -> float:
-    worst = 0.0
+    from askwhen.models.images import read_image
+
+    doubts = []
     for view, truth in episode:
-        for fact, detection in detect(detector, view).items():
+        as_in_the_loop = replace(view, image=np.asarray(read_image(view.image)))
+        for fact, detection in detect(detector, as_in_the_loop).items():
             if fact not in truth:
                 raise InputError(f"A view has no label for {fact!r}. Label every detected fact.")
-            worst = max(worst, doubt(detection, truth[fact]))
-    return worst
+            doubts.append(doubt(detection, truth[fact]))
+    if not doubts:
+        raise InputError("An episode has no view with a detection. Record its views, or drop it.")
+    return max(doubts)
 
 
 def _check_enough(count: int, target: float, confidence: float) -> None:

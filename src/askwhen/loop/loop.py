@@ -23,6 +23,7 @@ class Loop:
             tries a side camera, the one nearest the doubtful box first.
         needs: The facts that must be settled before the planner is called; by default all.
         max_age: The seconds after which a frame no longer counts.
+        max_answer_age: The same for a person's answer about a fact.
     """
 
     rules: Rules
@@ -31,6 +32,7 @@ class Loop:
     looks: Sequence[str] = ("stay", "switch", "switch")
     needs: Sequence[str] | None = None
     max_age: float = 1.0
+    max_answer_age: float = 30.0
 
     def __post_init__(self) -> None:
         if not set(self.looks) <= {"stay", "switch"}:
@@ -40,8 +42,9 @@ class Loop:
                 f"The planner needs {min(unknown)!r}, which the rules do not declare. "
                 f"Their facts are: {', '.join(self.rules.facts)}."
             )
-        if not self.max_age > 0:
-            raise InputError(f"max_age is {self.max_age}. Give a positive number of seconds.")
+        for name, age in (("max_age", self.max_age), ("max_answer_age", self.max_answer_age)):
+            if not age > 0:
+                raise InputError(f"{name} is {age}. Give a positive number of seconds.")
 
     def start(
         self,
@@ -52,7 +55,13 @@ class Loop:
     ) -> Task:
         """Begin a task. `on_frame` is shown each frame that the detector reads."""
         senses = Senses(
-            cameras, self.perception, self.rules.facts, self.looks, self.max_age, on_frame
+            cameras,
+            self.perception,
+            self.rules.facts,
+            self.looks,
+            self.max_age,
+            self.max_answer_age,
+            on_frame,
         )
         needs = self.rules.facts if self.needs is None else self.needs
         return Task(instruction, senses, self.rules, self.planner, needs)

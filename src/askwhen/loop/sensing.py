@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Generator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import TypeVar
 
 from askwhen.core.decision import Ask, Decision, Look, Refuse
@@ -24,6 +25,15 @@ class Halt(Exception):
         self.refusal = Refuse(reason=reason, rules=rules)
 
 
+@dataclass(frozen=True, kw_only=True, slots=True)
+class _Answer:
+    """What a person said of a fact, and what each camera had said of it by then."""
+
+    value: bool
+    time: float
+    overruled: Mapping[str, bool | None]
+
+
 class Senses:
     """What is known of the scene in this tick, and the looks that are left."""
 
@@ -34,6 +44,7 @@ class Senses:
         declared: Sequence[str],
         looks: Sequence[str],
         max_age: float,
+        max_answer_age: float,
         on_frame: Callable[[Sighting], None],
     ) -> None:
         self._cameras = cameras
@@ -41,6 +52,7 @@ class Senses:
         self._declared = declared
         self._budget = looks
         self._max_age = max_age
+        self._max_answer_age = max_answer_age
         self._on_frame = on_frame
         self._last_times: dict[str, float] = {}
         self.next_tick()
@@ -48,7 +60,8 @@ class Senses:
     def next_tick(self) -> None:
         """Forget the scene: the robot has moved, and so may everything else have."""
         self._sightings: dict[str, Sighting] = {}
-        self._answers: dict[str, tuple[bool, float]] = {}
+        self._answers: dict[str, _Answer] = {}
+        self._tick_began = self._cameras.now()
         self._looks = list(self._budget)
         self._tried: set[str] = set()
 
@@ -73,11 +86,14 @@ class Senses:
             self._looks, self._tried = list(self._budget), set()
 
     def _facts(self) -> dict[str, bool]:
-        """What the fresh frames and the person agree on. An answer outranks earlier frames only."""
-        values = {fact: {value} for fact, (value, _) in self._answers.items()}
+        """What fresh frames and answers agree on. An answer outranks a camera until it says
+        something new."""
+        oldest = self._cameras.now() - self._max_answer_age
+        answers = {fact: said for fact, said in self._answers.items() if said.time >= oldest}
+        values = {fact: {answer.value} for fact, answer in answers.items()}
         for camera in filter(self._is_fresh, self._sightings):
             for fact, value in self._sightings[camera].facts.items():
-                if fact not in self._answers or self._answers[fact][1] < self._last_times[camera]:
+                if fact not in answers or answers[fact].overruled.get(camera) != value:
                     values.setdefault(fact, set()).add(value)
         return {
             fact: values[fact].pop() for fact in self._declared if len(values.get(fact, ())) == 1
@@ -111,7 +127,11 @@ class Senses:
         )
         if answer is None:
             raise Halt(f"Nobody could say whether '{fact}' is true.")
-        self._answers[fact] = (answer == fact, self._cameras.now())
+        earlier = self._answers[fact].overruled if fact in self._answers else {}
+        latest = {camera: seen.facts.get(fact) for camera, seen in self._sightings.items()}
+        self._answers[fact] = _Answer(
+            value=answer == fact, time=self._cameras.now(), overruled={**earlier, **latest}
+        )
         self.after_delay()
 
     def _take_main(self) -> Dialogue[None]:
@@ -133,6 +153,8 @@ class Senses:
         self._sightings.pop(camera, None)
         last = self._last_times.get(camera, -math.inf)
         view = take_frame(self._cameras, camera, newer_than=last, max_age=self._max_age)
+        if view.time is None or view.time < self._tick_began:
+            raise CameraFault(f"The {camera} camera's frame is from before the robot last moved.")
         sighting = self._perception.read(view)
         self._on_frame(sighting)
         # A slow detector ages a frame as much as a slow camera does.

@@ -54,6 +54,8 @@ class Task:
         """
         if self._asked is None:
             raise InputError("There is no question to answer. Answer only after an Ask.")
+        if not isinstance(choice, str | None):
+            raise InputError(f"The answer is a {type(choice).__name__}. Give text, or None.")
         if self._asked.doubt == "perception" and choice not in (*self._asked.options, None):
             raise InputError(f"{choice!r} is not on the menu. Choose from: {self._asked.options}.")
         self._answer = choice
@@ -69,13 +71,13 @@ class Task:
         while True:
             move = next_move(plan, position, {})
             if move and move[0] is None:  # It ends whatever the scene is, so there is no looking.
-                return
+                break
             facts = yield from self._senses.settle(partial(self._doubts_about_move, plan, position))
             if (move := next_move(plan, position, facts)) is None:
                 raise Halt("The plan goes round without any action.")
             action, position = move
             if action is None:
-                return
+                break
             if broken := self._monitor.blocks(facts, action):
                 if replanned:
                     raise Halt(f"The new plan's '{action}' could break {_listed(broken)}.", broken)
@@ -90,6 +92,8 @@ class Task:
             self._done.append(action)
             self._senses.next_tick()
             replanned = False
+        if replanned or not self._done:
+            raise Halt("The plan ends without any action.")
 
     def _doubts_about_move(self, plan: Plan, position: int, facts: Facts) -> list[str]:
         """The open facts on which the next action, or its being allowed, depends."""

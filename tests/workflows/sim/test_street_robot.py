@@ -116,7 +116,14 @@ def test_a_served_model_is_shown_the_frame_and_its_plan_is_checked(
 
 @pytest.mark.parametrize(
     "arguments",
-    [("--scene", "fog"), ("--episodes", "0"), ("--seed", "-1"), ("-o", "."), ("--model", "gpt")],
+    [
+        ("--scene", "fog"),
+        ("--episodes", "0"),
+        ("--seed", "-1"),
+        ("--seed", "999999999"),
+        ("-o", "."),
+        ("--model", "gpt"),
+    ],
 )
 def test_bad_arguments_exit_with_2(sim, arguments):
     status, printed = sim(*arguments)

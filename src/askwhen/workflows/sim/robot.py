@@ -37,7 +37,7 @@ from askwhen.workflows.sim.detector import Remembering, SceneDetector, fit_detec
 from askwhen.workflows.sim.episode import play
 from askwhen.workflows.sim.seeds import Seeds
 
-WORLDS = {"street": Street, "tabletop": Tabletop}
+WORLDS: dict[str, type[World]] = {"street": Street, "tabletop": Tabletop}
 # In the street things pass by, so staying comes first. On the table only another angle helps.
 LOOKS = {"street": ("stay", "switch", "switch"), "tabletop": ("switch", "switch")}
 _LEVELS = (0.9997, 0.999, 0.997, 0.99, 0.97, 0.9)

@@ -39,8 +39,9 @@ def simulate(
 ) -> Simulation:
     """Each of `scenes` names a demonstration, or is None for any scene; the seed goes up by one
     from each to the next. By default they are the world's demonstrations."""
-    if not 0 <= seed < Seeds.FRAMES:
-        raise InputError(f"The seed is {seed}. Give one from 0 to {Seeds.FRAMES - 1:,}.")
+    most = Seeds.FRAMES - len(scenes or WORLDS[name].demonstrations)
+    if not 0 <= seed <= most:
+        raise InputError(f"The seed is {seed}. Give one from 0 to {most:,}.")
     for path in filter(None, (page, gif)):
         if path.is_dir():
             raise InputError(f"{path} is a folder. Name a file to write.")

@@ -13,7 +13,7 @@ import transformers  # noqa: E402
 
 from askwhen.core.errors import InputError, ModelError  # noqa: E402
 from askwhen.core.language import Prompt  # noqa: E402
-from askwhen.models.vision_files import model_folder, sees_images  # noqa: E402
+from askwhen.models.pretrained import model_folder, sees_images  # noqa: E402
 from askwhen.models.vision_language import VisionLanguageModel  # noqa: E402
 
 SMOLVLM = "HuggingFaceTB/SmolVLM-256M-Instruct"

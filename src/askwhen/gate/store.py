@@ -4,7 +4,6 @@ New weights go beside the old ones, and gate.json is replaced last, in one step.
 moment the folder holds one whole gate.
 """
 
-import hashlib
 import re
 import shutil
 import uuid
@@ -13,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from askwhen.core.atomic import write_text
-from askwhen.core.digest import digest
+from askwhen.core.digest import digest, file_digest
 from askwhen.core.errors import InputError
 from askwhen.core.scorer import Scorer, Storable
 from askwhen.gate.gate import Gate
@@ -64,7 +63,7 @@ def _save_scorer(scorer: Scorer, folder: Path) -> tuple[dict[str, Any], str | No
     try:
         settings = scorer.save(draft)
         paths = sorted(path for path in draft.rglob("*") if path.is_file())
-        files = {path.relative_to(draft).as_posix(): _checksum(path) for path in paths}
+        files = {path.relative_to(draft).as_posix(): file_digest(path) for path in paths}
         if not files:
             return settings, None, {}
         weights = folder / f"scorer-{digest(files)[:12]}"
@@ -76,15 +75,10 @@ def _save_scorer(scorer: Scorer, folder: Path) -> tuple[dict[str, Any], str | No
         shutil.rmtree(draft, ignore_errors=True)
 
 
-def _checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def _first_damaged(weights: Path, files: dict[str, str]) -> str | None:
     for name, checksum in files.items():
         path = weights / name
-        if not path.is_file() or _checksum(path) != checksum:
+        if not path.is_file() or file_digest(path) != checksum:
             return name
     return None
 

@@ -1,1 +1,1 @@
-"""From text or pixels to numbers. Private."""
+"""From text or pixels to numbers. Private, except for `local`."""

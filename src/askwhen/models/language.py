@@ -32,7 +32,7 @@ def open_model(
             f"{spec} runs here, so it takes no base URL or request. For a server, use openai:MODEL."
         )
     require("local")
-    from askwhen.models.vision_files import sees_images
+    from askwhen.models.pretrained import sees_images
 
     if sees_images(name):
         require("vision")

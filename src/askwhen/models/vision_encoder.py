@@ -15,7 +15,7 @@ from PIL import Image
 from askwhen.core.digest import digest
 from askwhen.core.errors import InputError, ModelError
 from askwhen.models.images import read_image
-from askwhen.models.vision_files import (
+from askwhen.models.pretrained import (
     default_device,
     load_weights,
     model_errors,

@@ -14,18 +14,17 @@ from askwhen.core.digest import digest
 from askwhen.core.errors import InputError, ModelError
 from askwhen.core.language import Prompt
 from askwhen.core.progress import progress
+from askwhen.models.hub import found_again, whereabouts
 from askwhen.models.images import pixels_digest, read_image
-from askwhen.models.vision_chat import VisionChat
-from askwhen.models.vision_files import (
+from askwhen.models.pretrained import (
     default_device,
-    found_again,
     load_weights,
     model_errors,
     model_folder,
     quiet,
     weights_digest,
-    whereabouts,
 )
+from askwhen.models.vision_chat import VisionChat
 
 _IMAGES_KEPT = 256
 _REPLIES_PER_PASS = 32

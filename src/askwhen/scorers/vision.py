@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from askwhen.core.errors import InputError
 from askwhen.core.extras import require
 from askwhen.core.scorer import Scorer
-from askwhen.models.vision_files import found_again
+from askwhen.models.hub import found_again
 from askwhen.scorers.catalog import Location
 
 if TYPE_CHECKING:

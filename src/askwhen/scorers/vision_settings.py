@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from askwhen.models.hub import whereabouts
 from askwhen.models.vision_encoder import ImageEncoder
-from askwhen.models.vision_files import whereabouts
 
 ZERO_SHOT_MODEL = "google/siglip-base-patch16-224"
 HEAD_MODEL = "facebook/dinov2-small"

@@ -1,11 +1,10 @@
 """Where a model's files are, and what identifies them wherever they are."""
 
-import hashlib
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from askwhen.core.digest import digest
+from askwhen.core.digest import digest, file_digest
 from askwhen.core.errors import InputError, ModelError
 from askwhen.models.hub import unavailable
 
@@ -94,5 +93,4 @@ def _identity(paths: Iterable[Path]) -> str:
 
 @cache
 def _sha256(path: Path, size: int, modified: int) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return file_digest(path)

@@ -20,11 +20,12 @@ from askwhen.core.errors import InputError, ModelError
 from askwhen.core.language import Lesson, Prompt
 from askwhen.core.progress import progress
 from askwhen.models.cache_store import cache_folder
+from askwhen.models.hub import found_again, whereabouts
 from askwhen.models.local import files
 from askwhen.models.local.device import DTYPES, checked_device, dtype_for
 from askwhen.models.local.recipe import Recipe
 from askwhen.models.local.trie import Request, pack
-from askwhen.models.vision_files import default_device, found_again, whereabouts
+from askwhen.models.pretrained import default_device
 
 if TYPE_CHECKING:
     from askwhen.models.local.chat import Chat

@@ -14,7 +14,7 @@ from transformers.cache_utils import DynamicLayer, DynamicSlidingWindowLayer
 from askwhen.core.errors import AskwhenError, ModelError
 from askwhen.models.local.chat import Chat
 from askwhen.models.local.trie import Tokens, Trie, shared_length
-from askwhen.models.vision_files import quiet
+from askwhen.models.pretrained import quiet
 
 # A long context is read in pieces, since a mask grows with the square of its pass.
 _PIECE = 1024

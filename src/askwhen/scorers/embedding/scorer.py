@@ -10,7 +10,7 @@ from askwhen.core.errors import InputError
 from askwhen.core.progress import progress
 from askwhen.core.question import Example, Question, describe
 from askwhen.models.encoder import DEFAULT_MODEL, open_encoder
-from askwhen.models.vision_files import found_again, whereabouts
+from askwhen.models.hub import found_again, whereabouts
 from askwhen.scorers.catalog import Location
 from askwhen.scorers.embedding.features import VERSION, Reading, tabulate
 from askwhen.scorers.embedding.training import train

@@ -1,16 +1,15 @@
-"""Loading a vision model from a folder or the hub."""
+"""Loading PyTorch models through transformers, from a folder or the hub."""
 
-import hashlib
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from askwhen.core.digest import digest
-from askwhen.core.errors import AskwhenError, InputError, ModelError
-from askwhen.models.hub import fetch, unavailable
+from askwhen.core.digest import digest, file_digest
+from askwhen.core.errors import AskwhenError, ModelError
+from askwhen.models.hub import fetch, is_folder, unavailable
 
 _FILES = ["*.safetensors", "*.json", "*.model", "*.jinja", "merges.txt"]
 
@@ -24,10 +23,8 @@ def sees_images(repo_or_folder: str) -> bool:
 
 def model_folder(repo_or_folder: str) -> Path:
     """The folder with a model's weights. A model already downloaded needs no network."""
-    if Path(repo_or_folder).is_dir():
+    if is_folder(repo_or_folder):
         return Path(repo_or_folder)
-    if repo_or_folder.startswith((".", "~")) or Path(repo_or_folder).is_absolute():
-        raise InputError(f"There is no model folder at {repo_or_folder}. Check the path.")
 
     from huggingface_hub import snapshot_download, try_to_load_from_cache
 
@@ -38,26 +35,6 @@ def model_folder(repo_or_folder: str) -> Path:
         return Path(snapshot_download(repo_or_folder, allow_patterns=_FILES, ignore_patterns="*/*"))
     except Exception as error:  # The hub's client raises its transport's own errors too.
         raise unavailable(repo_or_folder, error) from error
-
-
-def whereabouts(repo_or_folder: str, gate: Path) -> dict[str, str]:
-    """Where a gate that is saved in `gate` finds its model again, without an absolute path."""
-    if Path(repo_or_folder).is_dir():
-        return {"folder": os.path.relpath(Path(repo_or_folder).resolve(), gate.resolve())}
-    return {"repo": repo_or_folder}
-
-
-def found_again(settings: Mapping[str, Any], gate: Path, prefix: str) -> str:
-    """The repository or folder that `whereabouts` described. `prefix` is its spec's."""
-    repo, folder = settings.get("repo"), settings.get("folder")
-    if isinstance(repo, str):
-        return repo
-    if isinstance(folder, str) and (path := (gate / folder).resolve()).is_dir():
-        return str(path)
-    raise InputError(
-        f"This gate's model is not where it was, in a folder named {Path(str(folder)).name!r}. "
-        f"Say where it is with --model {prefix}:FOLDER."
-    )
 
 
 def default_device() -> str:
@@ -104,11 +81,7 @@ def quiet() -> Iterator[None]:
 
 def weights_digest(folder: Path) -> str:
     """A hash of the weights, which stays the same when they move."""
-    hashes = []
-    for path in sorted(folder.glob("*.safetensors")):
-        with path.open("rb") as file:
-            hashes.append(hashlib.file_digest(file, "sha256").hexdigest())
-    return digest(hashes)
+    return digest([file_digest(path) for path in sorted(folder.glob("*.safetensors"))])
 
 
 @contextmanager

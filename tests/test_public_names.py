@@ -1,0 +1,32 @@
+"""Programs depend on these names, so none may go."""
+
+from importlib import import_module
+
+import pytest
+
+from tests.needs import need_modules
+
+PUBLIC = {
+    "askwhen": """Act Ask AskwhenError Example Gate InputError Look ModelError PlanExample Question
+        Refuse Scorer View calibrate calibrate_plans evaluate label load_gate read_examples score
+        write_examples""",
+    "askwhen.conformal": "certify least_levels perception_scores rank threshold",
+    "askwhen.loop": """Cameras ChoosingPlanner Detection Detector Loop Perception Planner Run Sighting
+        Situation Task WritingPlanner calibrate_perception certify_perception load_perception
+        record_episode run_episode""",
+    "askwhen.models.local": "Lesson LocalModel Prompt",
+    "askwhen.rules": """Breach Monitor Plan Rules Tick Verdict check holds load_rules parse_rules
+        read_plan""",
+    "askwhen.scorers": "Blend FunctionScorer LanguageScorer open_scorer tokens_used",
+    "askwhen.sim": "Street Tabletop",
+    "askwhen.tasks": "TASKS generate",
+}
+NEEDS = {"askwhen.models.local": ["torch", "peft"], "askwhen.sim": ["torch", "mujoco", "gymnasium"]}
+
+
+@pytest.mark.parametrize("package", PUBLIC)
+def test_a_package_exports_exactly_its_public_names(package):
+    need_modules(*NEEDS.get(package, []))
+    module = import_module(package)
+    assert sorted(module.__all__) == sorted(PUBLIC[package].split())
+    assert [name for name in module.__all__ if not hasattr(module, name)] == []

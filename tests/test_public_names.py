@@ -11,9 +11,9 @@ PUBLIC = {
         Refuse Scorer View calibrate calibrate_plans evaluate label load_gate read_examples score
         write_examples""",
     "askwhen.conformal": "certify least_levels perception_scores rank threshold",
-    "askwhen.loop": """Cameras ChoosingPlanner Detection Detector Loop Perception Planner Run Sighting
-        Situation Task WritingPlanner calibrate_perception certify_perception load_perception
-        record_episode run_episode""",
+    "askwhen.loop": """Cameras ChoosingPlanner Detection Detector Loop Perception Planner Run
+        Sighting Situation Task WritingPlanner calibrate_perception certify_perception
+        load_perception record_episode run_episode""",
     "askwhen.models.local": "Lesson LocalModel Prompt",
     "askwhen.rules": """Breach Monitor Plan Rules Tick Verdict check holds load_rules parse_rules
         read_plan""",

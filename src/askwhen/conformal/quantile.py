@@ -31,7 +31,9 @@ def rank(n: int, target: float, confidence: float | None = 0.95) -> int | None:
         from scipy.special import betainc
 
         delta = float(1 - as_decimal("confidence", confidence))
-        spare = bisect_right(range(1, n + 1), delta, key=lambda v: betainc(n + 1 - v, v, target))
+        spare = bisect_right(
+            range(1, n + 1), delta, key=lambda v: float(betainc(n + 1 - v, v, float(exact_target)))
+        )
         k = n + 1 - spare
     return k if k <= n else None
 

@@ -122,6 +122,18 @@ def test_training_never_takes_rows_that_the_promise_needs(count, trained):
     assert len(learner.trained) == trained
 
 
+def test_a_scorer_needs_no_fingerprint_until_it_is_trained():
+    class Untrained(Learner):
+        @property
+        def fingerprint(self):
+            raise AssertionError("this would load a model that is never used")
+
+        def fit(self, examples):
+            return Learner()
+
+    assert calibrate(draw(200), scorer=Untrained(), target=0.6).scorer.fingerprint == "learner"
+
+
 def test_an_id_shared_with_training_is_an_error_and_equal_content_a_warning():
     rows = draw(100)
     with pytest.raises(InputError, match="among the training rows"):

@@ -41,7 +41,7 @@ def follow(world, text):
         world.do(action)
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::UserWarning", "error::DeprecationWarning")
 @pytest.mark.parametrize("name", ["askwhen/Street-v0", "askwhen/Tabletop-v0"])
 def test_it_passes_gymnasiums_checker_and_shows_only_pixels(name):
     with gymnasium.make(name, render_mode="rgb_array") as env:

@@ -4,6 +4,7 @@ import ipaddress
 import math
 import os
 import re
+import weakref
 from collections.abc import Mapping
 from threading import BoundedSemaphore
 from typing import Any, TypeVar
@@ -87,6 +88,7 @@ class Connection:
                 },
             ),
         )
+        weakref.finalize(self, self._client.close)
 
     def post(self, kind: type[R], body: Mapping[str, Any]) -> R:
         """One request, with its retries. `kind` is the reply that is wanted, Chat or Echo."""

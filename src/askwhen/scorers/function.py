@@ -4,8 +4,9 @@ import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
+from inspect import getattr_static
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from askwhen.core.errors import InputError, ModelError
 from askwhen.core.progress import progress
@@ -58,8 +59,9 @@ def as_scorer(candidate: Any) -> Scorer:
     """A scorer as it is, or a function wrapped as one."""
     if isinstance(candidate, type):
         raise InputError(f"{candidate.__name__} is a class. Give an instance of it, or a function.")
-    if isinstance(candidate, Scorer):
-        return candidate
+    # Not isinstance, which on Python 3.11 works the fingerprint out, and so may load a model.
+    if all(getattr_static(candidate, name, None) for name in ("score", "fingerprint")):
+        return cast(Scorer, candidate)
     if callable(candidate):
         return FunctionScorer(candidate)
     raise InputError(

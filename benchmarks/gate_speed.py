@@ -2,7 +2,7 @@
 
 pip install mapie crepes && python benchmarks/gate_speed.py
 
-Times are this process's CPU time, the best of several runs.
+Times are this process's CPU time. The short ones are the best of several runs.
 """
 
 import tempfile
@@ -10,6 +10,7 @@ import time
 import tracemalloc
 import warnings
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 from crepes import ConformalClassifier
@@ -101,7 +102,8 @@ def growth():
 
         for count in (10_000, 100_000):
             askwhen.write_examples(examples(count, 10), file)
-            taken = seconds(job, repeats=2)
+            # Both sizes are timed over equally long, so that both meet the machine's slow spells.
+            taken = fmean(seconds(job, repeats=1) for _ in range(100_000 // count))
             tracemalloc.start()
             job()
             peak = tracemalloc.get_traced_memory()[1] / 1e6

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from askwhen.core.decision import Act, Ask, Decision
-from askwhen.core.terminal import numbered, one_line
+from askwhen.core.terminal import menu_text, one_line
 from askwhen.gate.evaluation import Evaluation
 from askwhen.gate.gate import Gate
 
@@ -19,7 +19,7 @@ def decision_text(decision: Decision) -> str:
     what = f"ACT: {decision.choice}." if isinstance(decision, Act) else f"{decision.kind.upper()}:"
     text = one_line(f"{what} {decision.reason}")
     if isinstance(decision, Ask):
-        text = "\n".join(filter(None, [text, numbered(decision.options), "   0  none of these"]))
+        text = f"{text}\n{menu_text(decision.options)}"
     return text
 
 

@@ -1,9 +1,12 @@
 """The batched, text-level interface between language models and the scorers that prompt them."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
+
+from askwhen.core.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -57,6 +60,12 @@ class LanguageModel(Protocol):
 
     def save(self, folder: Path) -> dict[str, Any]:
         """Write any adapter into `folder`, and return the JSON settings that reopen the model."""
+
+
+def check_sampling(max_tokens: int, temperature: float, samples: int) -> None:
+    """Refuse settings under which `generate` has no meaning."""
+    if max_tokens < 1 or samples < 1 or not 0 <= temperature < math.inf:
+        raise InputError("Make max_tokens and samples at least 1, and temperature at least 0.")
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

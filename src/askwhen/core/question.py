@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
 from numbers import Real
@@ -135,6 +135,12 @@ def by_episode(rows: Iterable[Question]) -> list[list[int]]:
         name = row.episode if isinstance(row, Example) else None
         episodes.setdefault(position if name is None else name, []).append(position)
     return list(episodes.values())
+
+
+def episodes_where(test: Callable[[Example], bool], rows: Sequence[Example]) -> list[Example]:
+    """The rows, in order, of the episodes whose every step passes `test`."""
+    whole = [episode for episode in by_episode(rows) if all(test(rows[p]) for p in episode)]
+    return [rows[position] for position in sorted(p for episode in whole for p in episode)]
 
 
 def checked_scores(scores: Iterable[float], count: int) -> tuple[float, ...]:

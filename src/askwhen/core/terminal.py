@@ -22,6 +22,11 @@ def numbered(options: Sequence[str], only: Sequence[int] | None = None) -> str:
     return "\n".join(f"{p + 1:>4}  {one_line(options[p])}" for p in positions)
 
 
+def menu_text(options: Sequence[str]) -> str:
+    """A question's numbered options, and then the answer that is always open."""
+    return "\n".join(filter(None, [numbered(options), "   0  none of these"]))
+
+
 def picked(reply: str, options: Sequence[str]) -> list[str] | None:
     """The options whose numbers the reply lists, or None if it is anything else."""
     words = reply.replace(",", " ").split()

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from askwhen.core.digest import digest
 from askwhen.core.errors import InputError
-from askwhen.core.question import Example, by_episode, describe, is_none_of_these
+from askwhen.core.question import Example, by_episode, describe, episodes_where, is_none_of_these
 
 _MARK = "trained_the_scorer"
 
@@ -99,8 +99,7 @@ def mark_trained(rows: Sequence[Example], trained_on: Sequence[str]) -> list[Exa
 
 def without_marked(rows: Sequence[Example]) -> list[Example]:
     """The rows of the episodes that `mark_trained` left alone."""
-    clean = [e for e in by_episode(rows) if not any(_is_marked(rows[p]) for p in e)]
-    return [rows[position] for position in sorted(p for episode in clean for p in episode)]
+    return episodes_where(lambda row: not _is_marked(row), rows)
 
 
 def _is_marked(row: Example) -> bool:

@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from askwhen.core.errors import InputError
 from askwhen.core.fields import missing_field
-from askwhen.core.question import Example, Question, by_episode, describe, is_none_of_these
+from askwhen.core.question import (
+    Example,
+    Question,
+    by_episode,
+    describe,
+    episodes_where,
+    is_none_of_these,
+)
 from askwhen.core.scorer import Scorer
 from askwhen.gate.policy import surest
 from askwhen.gate.ranking import REFUSE, Ranking, rank_answers
@@ -34,8 +41,7 @@ def labelled(rows: Sequence[Example]) -> list[Example]:
     for row in rows:
         if not isinstance(row, Example):
             raise InputError(f"A row is of type {type(row).__name__}. Give askwhen.Example rows.")
-    whole = [e for e in by_episode(rows) if all(rows[p].acceptable is not None for p in e)]
-    kept = [rows[position] for position in sorted(p for episode in whole for p in episode)]
+    kept = episodes_where(lambda row: row.acceptable is not None, rows)
     if len(kept) < len(rows):
         first = next(row for row in rows if row.acceptable is None)
         if not kept:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 from askwhen.core.decision import Act, Ask, Decision
 from askwhen.core.errors import InputError, ModelError
 from askwhen.core.question import Example, Question, is_none_of_these, unlabelled
-from askwhen.core.terminal import numbered, picked, printable
+from askwhen.core.terminal import menu_text, picked, printable
 from askwhen.gate.gate import Gate
 from askwhen.gate.policy import surest
 from askwhen.gate.scoring import Judge, judged, score_looks, with_options
@@ -152,7 +152,7 @@ def _pick(answer: Answer, question: Question, ask: Ask) -> str | None:
 def _ask_in_terminal(question: Question, ask: Ask) -> str | None:
     lines = [question.context, f"Request: {question.instruction}", ask.reason]
     print("", *(printable(line) for line in lines if line), sep="\n")
-    print(*filter(None, [numbered(ask.options), "   0  none of these"]), sep="\n")
+    print(menu_text(ask.options))
     while True:
         try:
             reply = input("> ").strip()

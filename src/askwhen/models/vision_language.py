@@ -12,7 +12,7 @@ from cachetools import LRUCache
 
 from askwhen.core.digest import digest
 from askwhen.core.errors import InputError, ModelError
-from askwhen.core.language import Prompt
+from askwhen.core.language import Prompt, check_sampling
 from askwhen.core.progress import progress
 from askwhen.models.hub import found_again, whereabouts
 from askwhen.models.images import pixels_digest, read_image
@@ -87,8 +87,7 @@ class VisionLanguageModel:
         samples: int = 1,
         seed: int = 0,
     ) -> list[list[str]]:
-        if max_tokens < 1 or samples < 1 or not 0 <= temperature < math.inf:
-            raise InputError("Make max_tokens and samples at least 1, and temperature at least 0.")
+        check_sampling(max_tokens, temperature, samples)
         sampling = {"temperature": temperature, "top_k": 0, "num_return_sequences": samples}
         settings = {"do_sample": True, **sampling} if temperature else {"do_sample": False}
         rows = []

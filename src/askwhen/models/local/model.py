@@ -17,7 +17,7 @@ import torch
 
 from askwhen.core.digest import digest
 from askwhen.core.errors import InputError, ModelError
-from askwhen.core.language import Lesson, Prompt
+from askwhen.core.language import Lesson, Prompt, check_sampling
 from askwhen.core.progress import progress
 from askwhen.models.cache_store import cache_folder
 from askwhen.models.hub import found_again, whereabouts
@@ -110,8 +110,7 @@ class LocalModel:
         """For each prompt, `samples` replies. Temperature 0 is greedy."""
         from askwhen.models.local.generation import Reply, batches, complete
 
-        if max_tokens < 1 or samples < 1 or not 0 <= temperature < math.inf:
-            raise InputError("Make max_tokens and samples at least 1, and temperature at least 0.")
+        check_sampling(max_tokens, temperature, samples)
 
         def start(context: tuple[int, ...], sample: int) -> Reply:
             stream = torch.Generator().manual_seed(int(digest(seed, context, sample)[:15], 16))

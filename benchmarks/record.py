@@ -4,8 +4,8 @@
     python benchmarks/record.py                    # only rebuild them
 
 The command prints a line of JSON for each row, with the `seeds` that the row used. In a page, the
-table under `<!-- results: NAME... -->` gets those rows. Its header picks the columns: "Rules kept"
-is the key `rules_kept`.
+table under `<!-- results: NAME... KEY=VALUE... -->` gets the rows that have those values. Its
+header picks the columns: "Rules kept" is the key `rules_kept`, and "Time (ms)" is `time_ms`.
 """
 
 import json
@@ -19,7 +19,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 RESULTS = ROOT / "benchmarks" / "results"
-TABLE = re.compile(r"(<!-- results: (.+) -->\n\n\|(.+)\|\n\|[-|]+\|\n)(?:\|.*\n)*")
+TABLE = re.compile(r"(<!-- results: (.+) -->\n\n\|(.+)\|\n\|[-:|]+\|\n)(?:\|.*\n)*")
 
 
 def output(*command):
@@ -67,21 +67,31 @@ def record(name, command):
     (RESULTS / f"{name}.json").write_text(json.dumps(result, indent=1) + "\n", "utf-8")
 
 
+def rows_of(*terms):
+    """The rows of the named results, that have each KEY=VALUE. Commas part a key's choices."""
+    wanted = [term.split("=") for term in terms if "=" in term]
+    files = [RESULTS / f"{name}.json" for name in terms if "=" not in name]
+    rows = [row for file in files for row in json.loads(file.read_text("utf-8"))["rows"]]
+    return [row for row in rows if all(str(row.get(k)) in v.split(",") for k, v in wanted)]
+
+
 def cell(value):
-    if value is None:
-        return ""
-    return f"{value:.3f}" if isinstance(value, float) else str(value)
+    """A share has three decimals, and a larger number three digits."""
+    if isinstance(value, float):
+        return f"{value:,.{3 - sum(abs(value) > step for step in (1, 10, 100))}f}"
+    return f"{value:,}" if isinstance(value, int) else str(value or "")
 
 
 def with_tables(page):
     """The text of a page, with each marked table filled in."""
 
     def filled(match):
-        head, names, header = match.groups()
-        keys = [title.strip().lower().replace(" ", "_") for title in header.split("|")]
-        results = [(RESULTS / f"{name}.json").read_text("utf-8") for name in names.split()]
-        rows = [row for result in results for row in json.loads(result)["rows"]]
-        return head + "".join(f"| {' | '.join(cell(row[key]) for key in keys)} |\n" for row in rows)
+        head, terms, header = match.groups()
+        keys = ["_".join(re.findall(r"[^\W_]+", title.lower())) for title in header.split("|")]
+        rows = rows_of(*terms.split())
+        if missing := [key for key in keys if not any(key in row for row in rows)]:
+            sys.exit(f"No row of {terms!r} has {missing[0]!r}. Mend the table's mark or header.")
+        return head + "".join(f"| {' | '.join(cell(r.get(k)) for k in keys)} |\n" for r in rows)
 
     return TABLE.sub(filled, page)
 

@@ -20,7 +20,7 @@ def test_every_recorded_result_is_shown():
     tables = [
         found for page in record.pages() for found in record.TABLE.findall(page.read_text("utf-8"))
     ]
-    shown = {name for _, names, _ in tables for name in names.split()}
+    shown = {name for _, names, _ in tables for name in names.split() if "=" not in name}
     assert shown == {path.stem for path in record.RESULTS.glob("*.json")}
 
 
@@ -43,6 +43,16 @@ def test_a_run_is_kept_with_its_origin_and_replaces_a_stale_table(project):
     assert record.with_tables(PAGE.format("| gate | 0.990 |\n")) == PAGE.format(
         "| gate | 0.500 |\n"
     )
+
+
+def test_a_table_picks_its_rows_and_refuses_a_column_that_none_has(project):
+    rows = [{"table": name, "time_ms": 12.345, "plans": 1200} for name in "abc"]
+    record.RESULTS.mkdir()
+    (record.RESULTS / "toy.json").write_text(json.dumps({"rows": rows}), "utf-8")
+    head = "<!-- results: toy table=a,c -->\n\n| Table | Time (ms) | Plans |\n|---|--:|--:|\n"
+    assert record.with_tables(head) == head + "| a | 12.3 | 1,200 |\n| c | 12.3 | 1,200 |\n"
+    with pytest.raises(SystemExit, match="'steps'"):
+        record.with_tables(head.replace("Plans", "Steps"))
 
 
 @pytest.mark.parametrize("code", ["exit(1)", "print('a table')", "print('{}')", "print(1)", ""])

@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from plan_scores import scene
+from rows import show
 
 from askwhen.conformal.interval import interval
 from askwhen.core.language import Prompt
@@ -72,8 +73,18 @@ def main():
                 count[outcome(judge(repaired(writer, judge, repairs)))] += 1
         for repairs, count in counts.items():
             low, high = interval(count["valid"], args.n)
-            share = f"{count['valid'] / args.n:.2f} ({low:.2f} to {high:.2f})"
-            print(f"{form}, {repairs} repairs: {share} {dict(count)}", flush=True)
+            show(
+                "valid",
+                (0, 0),
+                form=form,
+                repairs=repairs,
+                scenes=args.n,
+                valid=count["valid"],
+                valid_share=f"{count['valid'] / args.n:.2f} ({low:.2f} to {high:.2f})",
+                break_a_rule=count["violated"],
+                miss_the_goal=count["misses the goal"],
+                unreadable=count["unknown"],
+            )
 
 
 if __name__ == "__main__":

@@ -2,7 +2,8 @@
 
 The folder holds `domain.pddl`, the same domain as `blocks.toml`, and `replies.jsonl`, whose rows
 have a `problem`, a model's `reply`, the `plan` that PlanBench took from it, and VAL's `valid`.
-Times are CPU time. The peer is used if `pip install unified-planning` has been run.
+Speed is measured, as CPU time, if `pip install unified-planning` has been run. Each reply whose
+verdict is not VAL's is named on stderr.
 """
 
 import argparse
@@ -14,9 +15,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import Counter
 from importlib.util import find_spec
 from pathlib import Path
+
+from rows import show
 
 from askwhen.rules import check, load_rules, parse_pddl
 
@@ -39,18 +41,40 @@ def facts(pddl):
     return [f"{n}({','.join(f'{BLOCKS[o]}_block' for o in each.split())})" for n, each in atoms]
 
 
-def replies(rules, rows):
-    counts = Counter()
-    for row in rows:
-        start, goal = map(facts, row["problem"].split(":goal"))
-        settings = {"given": ",".join(start), "goal": " & ".join(goal), "closed": True}
-        verdict = check(rules, row["reply"], extract=True, **settings)
-        counts[row["valid"], is_valid(verdict)] += 1
-        if is_valid(verdict) != row["valid"]:
-            print(f"  {row['id']}: VAL says {row['valid']}; {verdict.status} {verdict.reason:.80}")
+def read_reply(rules, row):
+    start, goal = map(facts, row["problem"].split(":goal"))
+    settings = {"given": ",".join(start), "goal": " & ".join(goal), "closed": True}
+    return check(rules, row["reply"], extract=True, **settings)
+
+
+def as_pddl(reading):
+    letters = {colour: letter for letter, colour in BLOCKS.items()}
+    steps = re.findall(r"(?m)^[\d. ]*(pick up|put down|stack|unstack)(.*)", reading)
+    return [
+        " ".join([verb.replace(" ", "-"), *map(letters.get, re.findall(r"(\w+) block", rest))])
+        for verb, rest in steps
+    ]
+
+
+def agreement(domain, rules, rows):
     for valid in (True, False):
-        total = counts[valid, True] + counts[valid, False]
-        print(f"replies that pass where VAL says {valid}: {counts[valid, True]} of {total}")
+        chosen = [row for row in rows if row["valid"] == valid]
+        plans = whole = sound = 0
+        for row in chosen:
+            task, verdict = parse_pddl(domain, row["problem"]), read_reply(rules, row)
+            plans += is_valid(task.check(row["plan"]))
+            whole += is_valid(verdict)
+            sound += is_valid(verdict) and is_valid(task.check(as_pddl(verdict.reading)))
+            if is_valid(verdict) != valid:
+                print(f"{row['id']}: VAL says {valid}. {verdict.reason:.80}", file=sys.stderr)
+        show(
+            "agreement",
+            val_says="valid" if valid else "invalid",
+            replies=len(chosen),
+            pddl_plans_that_pass=plans,
+            whole_replies_that_pass=whole,
+            of_those_read_as_a_valid_plan=sound,
+        )
 
 
 def timed(sides, rows):
@@ -64,14 +88,11 @@ def timed(sides, rows):
             assert validate(problem, row["plan"]) == row["valid"], (name, row["id"])
             times[name][0] += middle - start
             times[name][1] += time.process_time() - middle
-    for name, seconds in times.items():
-        reading, checking = (1000 * each / len(rows) for each in seconds)
-        print(
-            f"{name}: agrees with VAL on all {len(rows)}; {reading:.1f} + {checking:.2f} ms a plan"
-        )
+    return {name: [1000 * each / len(rows) for each in pair] for name, pair in times.items()}
 
 
 def whole_processes(domain, row):
+    """Milliseconds for one plan, the least of three runs."""
     # An installed package has its bytecode, and the first run leaves it for the others.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     with tempfile.TemporaryDirectory() as folder:
@@ -89,7 +110,7 @@ def whole_processes(domain, row):
                 before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
                 subprocess.check_output([sys.executable, "-c", *command])
                 seconds.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
-            print(f"{name}, whole process: {1000 * min(seconds):.0f} ms")
+            yield name, 1000 * min(seconds)
 
 
 def main():
@@ -98,9 +119,7 @@ def main():
     folder = parser.parse_args().folder
     rows = list(map(json.loads, (folder / "replies.jsonl").read_text().splitlines()))
     domain = (folder / "domain.pddl").read_text()
-    replies(load_rules(folder / "blocks.toml"), rows)
-    ours = lambda text: parse_pddl(domain, text), lambda task, plan: is_valid(task.check(plan))
-    timed({"askwhen": ours}, rows)
+    agreement(domain, load_rules(folder / "blocks.toml"), rows)
     if find_spec("unified_planning"):
         from unified_planning.engines.plan_validator import SequentialPlanValidator
         from unified_planning.io import PDDLReader
@@ -110,10 +129,19 @@ def main():
         def validate(problem, plan):
             return bool(validator.validate(problem, reader.parse_plan_string(problem, plan)))
 
+        ours = lambda text: parse_pddl(domain, text), lambda task, plan: is_valid(task.check(plan))
         peer = lambda text: reader.parse_problem_string(domain, text), validate
         valid = [row for row in rows if row["valid"]]
-        timed({"askwhen": ours, "unified-planning": peer}, valid)
-        whole_processes(folder / "domain.pddl", valid[0])
+        times = timed({"askwhen": ours, "unified-planning": peer}, valid)
+        for name, whole in whole_processes(folder / "domain.pddl", valid[0]):
+            reading, checking = times[name]
+            show(
+                "speed",
+                tool=name,
+                read_a_problem_ms=reading,
+                read_and_check_a_plan_ms=checking,
+                whole_process_ms=whole,
+            )
 
 
 if __name__ == "__main__":

@@ -13,6 +13,8 @@ import sys
 import time
 from pathlib import Path
 
+from rows import show
+
 RUNS = 9
 ACTIONS = ["wait", *(f"move{i}" for i in range(1, 8))]
 FORMS = (
@@ -131,7 +133,6 @@ def main():
     spot_bin = os.environ.get("ASKWHEN_SPOT")
     pythons = {name: Path(spot_bin, "python") for name in SIDES} if spot_bin else {}
     pythons["askwhen"] = sys.executable
-    print("rules  tool        after imports  whole process  broken")
     for count in (40, 200, 400):
         # The tools take turns, so that a busy spell slows all of them alike.
         rounds = [
@@ -140,12 +141,17 @@ def main():
             for _ in range(RUNS)
         ]
         assert len({run[0] for each in rounds for run in each.values()}) == 1, "the tools disagree"
-        for name in rounds[0]:
-            broken, inner, whole = map(min, zip(*(each[name] for each in rounds), strict=True))
-            times = f"{f'{1000 * inner:.0f} ms' if inner else '':>13}  {1000 * whole:>10.0f} ms"
-            print(f"{count:>5}  {name:<10}  {times}  {len(broken):>6}")
+        inner, whole = (
+            {name: 1000 * min(each[name][at] for each in rounds) for name in rounds[0]}
+            for at in (1, 2)
+        )
+        del inner["command"]
+        whole["askwhen"] = whole.pop("command")
+        for timed, times in (("after imports", inner), ("whole process", whole)):
+            figures = {f"{name.lower().replace(' ', '_')}_ms": ms for name, ms in times.items()}
+            show("check", (0, 0), rules=count, timed=timed, **figures)
     for count in (40, 400):
-        print(f"monitor, {count} rules: {monitor_cost(count):.2f} µs a rule a step")
+        show("monitor", (0, 1), rules=count, microseconds_a_rule_a_step=monitor_cost(count))
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from intents import read
+from rows import show
 
 import askwhen
 from askwhen.gate.deciding import score_steps
@@ -64,11 +65,11 @@ def validation(data):
             for label, (first, *rest) in groups.items()
             for row in rest[:4]
         )
-        print(f"ALIKE {corrections.ALIKE}: lets through {missed:.3f} of an intent's requests")
+        show("alike", floor=corrections.ALIKE, lets_through=missed)
     corrections.ALIKE = alike
     for corrections.ELSEWHERE in (0.5, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85):
         held = fmean(others_held(*guess) for guess in guesses) / len(kitchen_rows)
-        print(f"ELSEWHERE {corrections.ELSEWHERE}: holds back {held:.4f} of the kitchen's others")
+        show("elsewhere", floor=corrections.ELSEWHERE, holds_back=held)
 
 
 def action(gate, scored, memory=None):
@@ -98,10 +99,16 @@ def measure(name, gate, test, reworded):
             others = (other for other in same if other.question.instruction != row.instruction)
             rises.append(sum(action(gate, one, memory) is None for one in others) / len(test))
             memory.forget("")
-    print(
-        f"{name}: {len(repeats)} corrections; the action recurs on {sum(repeats)} exact repeats, "
-        f"and on {sum(does)} of {len(does)} rewordings ({sum(would)} without the correction); help "
-        f"on other requests rises by {fmean(rises):.4f} on average, and {max(rises):.4f} at most"
+    show(
+        "corrections",
+        data=name,
+        corrections=len(repeats),
+        recurs_on_repeats=sum(repeats),
+        rewordings=len(does),
+        recurs_uncorrected=sum(would),
+        recurs_corrected=sum(does),
+        added_help=fmean(rises),
+        most_added_help=max(rises),
     )
 
 
@@ -114,7 +121,7 @@ def kitchen(folder):
 
     def reworded(row, _):
         if row.instruction not in wordings:
-            print(f"No rewordings of {row.instruction!r}")
+            print(f"No rewordings of {row.instruction!r}", file=sys.stderr)
         said = wordings.get(row.instruction, ())
         return score_steps(gate, [replace(row, instruction=words) for words in said])
 
@@ -128,7 +135,7 @@ def kitchen(folder):
         ]
 
     measure("kitchen", gate, test, reworded)
-    measure("kitchen, reworded in other scenes", gate, test, elsewhere)
+    measure("kitchen, in other scenes", gate, test, elsewhere)
 
 
 def intents(folder):
@@ -138,7 +145,7 @@ def intents(folder):
         same = (one for one in scored if one.question.acceptable == row.acceptable)
         return [one for one in same if one.question.instruction != row.instruction]
 
-    measure("intents", askwhen.calibrate(calibration, train=train), test, reworded)
+    measure("CLINC150", askwhen.calibrate(calibration, train=train), test, reworded)
 
 
 if __name__ == "__main__":

@@ -14,11 +14,17 @@ from itertools import product
 from pathlib import Path
 from statistics import fmean, median
 
+from rows import show
+
 import askwhen
 from askwhen.core.skills.skill import read_option
 
 RESPLITS, CALIBRATION_ROWS = 20, 400
-FIGURES = ("success", "help_rate", "wrong_alone", "questions", "words", "right_action")
+
+
+def mean_figures(results):
+    names = ("success", "help_rate", "wrong_alone", "questions", "words", "menu_size")
+    return {n.removesuffix("_rate"): fmean(getattr(one, n) for one in results) for n in names}
 
 
 def kitchen(folder):
@@ -48,27 +54,24 @@ def figures(folder):
             )
             for split in splits
         ]
-        return [fmean(getattr(result, name) for result in results) for name in FIGURES]
+        return mean_figures(results)
 
-    def show(title, policy, target, means):
-        print(f"{title:<18}{policy:<10}{target:<7.3f}", *(f"{mean:>12.3f}" for mean in means))
-
-    print(f"{'':<18}{'policy':<10}{'target':<7}", *(f"{name:>12}" for name in FIGURES))
-    for policy in ("dialogue", "fewest", "sets"):
-        show("the test file", policy, 0.9, measured(policy, 0.9, [rows]))
-    means = {policy: measured(policy, 0.9, splits) for policy in ("dialogue", "fewest", "sets")}
+    policies, options = ("dialogue", "fewest", "sets"), fmean(len(row.options) for row in test)
+    for policy in policies:
+        show("test-file", policy=policy, target=0.9, **measured(policy, 0.9, [rows]))
+    means = {policy: measured(policy, 0.9, splits) for policy in policies}
     for policy, mean in means.items():
-        show(f"{RESPLITS} resplits", policy, 0.9, mean)
+        show("equal-target", (0, 0), policy=policy, target=0.9, options=options, **mean)
     # A menu that lacks the answer fails without harm, so the policies are also set side by side
     # where they do equal harm: each target is bisected to the wrong alone of `sets` at 0.9.
-    wrong = FIGURES.index("wrong_alone")
+    harm = means["sets"]["wrong_alone"]
     for policy in ("dialogue", "fewest"):
         low, high = 0.88, 0.99
         for _ in range(5):
             target = round((low + high) / 2, 4)
             mean = measured(policy, target, splits)
-            low, high = (target, high) if mean[wrong] > means["sets"][wrong] else (low, target)
-        show("equal harm", policy, target, mean)
+            low, high = (target, high) if mean["wrong_alone"] > harm else (low, target)
+        show("equal-harm", (0, 0), policy=policy, target=target, options=options, **mean)
 
 
 def converse(gate, row, wanted, slips=0.0, rng=None):
@@ -116,17 +119,20 @@ def reach(folder):
         getattr(end, "choice", None) == one for (end, _), one in zip(ends, last, strict=True)
     )
     counts = [count for _, count in ends]
-    print(f"The call ranked last: reached in {reached:.3f}, after", end=" ")
-    print(f"{fmean(counts):.1f} questions, and at most {max(counts)}")
+    show("last", reached=reached, questions=fmean(counts), most_questions=max(counts))
     rng = random.Random(0)
     for slips in (0.0, 0.05):
         ends = [(row, *converse(gate, row, row.acceptable, slips, rng)) for row in rows * 20]
         right = fmean(end.kind == "act" and end.choice in row.acceptable for row, end, _ in ends)
         acted = fmean(end.kind == "act" for _, end, _ in ends)
-        print(
-            f"Wrong answers {slips:.2f}: right action {right:.3f}, "
-            f"wrong action {acted - right:.3f}, no option left {1 - acted:.3f}, "
-            f"questions {fmean(count for *_, count in ends):.2f}"
+        show(
+            "slips",
+            (0, 0),
+            wrong_answers=slips,
+            right_action=right,
+            wrong_action=acted - right,
+            no_option_left=1 - acted,
+            questions=fmean(count for *_, count in ends),
         )
 
 
@@ -169,8 +175,7 @@ def speed(_):
     gate = askwhen.calibrate(
         workshop(200, 1), train=workshop(100, 2), skills=skills, confidence=None
     )
-    result = askwhen.evaluate(gate, workshop(200, 3))
-    print("15,000 calls:", *(f"{name} {getattr(result, name):.3f}" for name in FIGURES))
+    show("workshop", (1, 3), **mean_figures([askwhen.evaluate(gate, workshop(200, 3))]))
 
     def listed(row):
         """The same request among 24 sentences."""
@@ -182,7 +187,7 @@ def speed(_):
         "24 sentences": list(map(listed, workshop(200, 4, 4, 3, 2))),
         "15,000 calls": workshop(200, 5),
     }
-    for title in ("A new request", "A request that is encoded already"):
+    for request in ("new", "encoded already"):
         times = {name: [] for name in sizes}
         for pair in zip(*sizes.values(), strict=True):
             for name, row in zip(sizes, pair, strict=True):
@@ -190,7 +195,7 @@ def speed(_):
                 gate.decide(row)
                 times[name].append(time.process_time() - start)
         few, many = (1000 * median(one) for one in times.values())
-        print(f"{title}: {few:.1f} ms with 24, {many:.1f} ms with 15,000: {many / few:.1f} times")
+        show("speed", (1, 5), request=request, sentences_ms=few, calls_ms=many, ratio=many / few)
 
 
 if __name__ == "__main__":

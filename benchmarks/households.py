@@ -13,6 +13,8 @@ from pathlib import Path
 from statistics import fmean, median
 from tempfile import TemporaryDirectory
 
+from rows import show
+
 import askwhen
 from askwhen.memory import Memory, Remembered
 
@@ -68,22 +70,23 @@ def unseen_placed(gate, households):
     return right
 
 
-def measure(train, pool):
+def measure(table, train, pool):
     """Prints the figures, and returns the households as played at each target."""
     gate = askwhen.calibrate(pool, train=train, per="step", target=0.9, confidence=None)
     households, curves = by_household(pool), {}
     for target in TARGETS:
         curves[target] = played = left_out(gate, households, target)
         plain = askwhen.calibrate(pool, train=train, target=target, confidence=None)
-        success = fmean(fmean(ok for _, ok in one) for one in played)
-        print(
-            f"target {target}: help {fmean(ask for one in played for ask, _ in one):.3f}, "
-            f"the average household's success {success:.3f}"
-            f", pooled {fmean(ok for one in played for _, ok in one):.3f}; "
-            f"help without memory {plain.expected.help_rate:.3f}"
+        show(
+            table,
+            target=target,
+            help_without_memory=plain.expected.help_rate,
+            help_with_memory=fmean(ask for one in played for ask, _ in one),
+            success=fmean(fmean(ok for _, ok in one) for one in played),
+            pooled_success=fmean(ok for one in played for _, ok in one),
         )
     placed = unseen_placed(gate, households)
-    print(f"unseen objects placed rightly: {fmean(placed):.3f} of {len(placed)}")
+    show(f"{table}-unseen", unseen_objects=len(placed), placed_rightly=fmean(placed))
     return curves
 
 
@@ -131,8 +134,8 @@ def speed(train, pool):
                 start = time.process_time()
                 gate.start(memory).decide(asked)
                 times.append(time.process_time() - start)
-    few, many = (1000 * median(times) for times in seconds.values())
-    print(f"100 memories: {few:.1f} ms; 10,000: {many:.1f} ms; ratio {many / few:.2f}")
+    for count, times in seconds.items():
+        show("speed", memories=count, decision_ms=1000 * median(times))
 
 
 def main(folder, what=None):
@@ -140,14 +143,14 @@ def main(folder, what=None):
     if what == "validation":
         households = by_household(train)
         halves = [[row for rows in households[start::2] for row in rows] for start in (0, 1)]
-        measure(*halves)
-        measure(*halves[::-1])
+        measure("validation", *halves)
+        measure("validation", *halves[::-1])
         return
     pool = askwhen.read_examples(Path(folder) / "pool.jsonl")
     if what == "speed":
         speed(train, pool)
         return
-    curves = measure(train, pool)
+    curves = measure("pool", train, pool)
     if what:
         plot(curves, what)
 

@@ -16,6 +16,7 @@ from pathlib import Path
 from statistics import fmean
 
 import numpy as np
+from rows import show
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
@@ -84,31 +85,29 @@ def figures(folder):
     """Under the default promise. Each fit starts with no text encoded."""
     train, *others = (read(folder, n) for n in ("train", "calibration", "test", "out-of-scope"))
     _, encoding = timed(Encoder().encode, [row.instruction for row in train])
-    print(f"Encoding the training rows takes {encoding:.1f} s of CPU time.")
-    print("scorer | fit / encoding | accuracy | target | success | help | out of scope acted on")
     for fit in SCORERS:
         score, seconds = timed(fit, train)
         calibration, test, outside = (scored(score, rows) for rows in others)
         for target in TARGETS:
             gate = askwhen.calibrate(calibration, target=target)
             result = askwhen.evaluate(gate, test)
-            acted = fmean(decision.kind == "act" for decision in gate.decide_all(outside))
-            row = (
-                seconds / encoding,
-                accuracy(test),
-                target,
-                result.success,
-                result.help_rate,
-                acted,
+            show(
+                "test",
+                scorer=fit.__name__.replace("_", " "),
+                accuracy=accuracy(test),
+                target=target,
+                success=result.success,
+                help=result.help_rate,
+                out_of_scope_acted_on=fmean(one.kind == "act" for one in gate.decide_all(outside)),
+                fitting_s=seconds,
+                encoding_s=encoding,
             )
-            print(fit.__name__, *(f"{figure:.3f}" for figure in row), sep=" | ", flush=True)
 
 
 def validation(folder):
     """On held-out folds of the training rows."""
     train = read(folder, "train")
     folds = list(StratifiedKFold().split(train, [row.acceptable[0] for row in train]))
-    print("scorer | accuracy | log-loss | help at 0.95")
     for fit in SCORERS:
         rows = []
         for used, held in folds:
@@ -116,7 +115,8 @@ def validation(folder):
         loss = -fmean(np.log(row.scores[row.options.index(row.acceptable[0])]) for row in rows)
         gate = askwhen.calibrate(rows, target=0.95)
         asked = fmean(decision.kind == "ask" for decision in gate.decide_all(rows))
-        print(fit.__name__, *(f"{x:.3f}" for x in (accuracy(rows), loss, asked)), sep=" | ")
+        name = fit.__name__.replace("_", " ")
+        show("validation", scorer=name, accuracy=accuracy(rows), log_loss=loss, help=asked)
 
 
 if __name__ == "__main__":

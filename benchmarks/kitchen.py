@@ -14,6 +14,7 @@ from pathlib import Path
 from statistics import fmean, median
 
 import numpy as np
+from rows import show
 
 import askwhen
 from askwhen.conformal import least_levels, threshold
@@ -21,7 +22,7 @@ from askwhen.scorers.specs import open_scorer
 from askwhen.tasks import generate
 
 RESPLITS, CALIBRATION_ROWS = 300, 400
-FIGURES = ("success", "help_rate", "wrong_alone", "menu_size")
+FIGURES = ("success", "help", "wrong_alone", "menu_size")
 
 
 def on_average(rows, **promise):
@@ -75,7 +76,8 @@ def figures(folder):
     seen = {row.instruction for row in train}
     similarity = askwhen.score("embed", calibration + test)
     fitted = askwhen.score(open_scorer("embed").fit(train), calibration + test)
-    print("scorer | target | policy | rows |", " | ".join(FIGURES))
+    unseen = fmean(row.instruction not in seen for row in fitted)
+    show("data", options=fmean(len(row.options) for row in test), unseen_wording=unseen)
     for name, rows, target, policy in [
         ("fitted", fitted, 0.85, "fewest"),
         ("fitted", fitted, 0.85, "sets"),
@@ -84,7 +86,8 @@ def figures(folder):
         ("unfitted", similarity, 0.85, "fewest"),
     ]:
         for group, means in resplit(rows, seen, target, policy).items():
-            print(name, target, policy, group, *(f"{mean:.3f}" for mean in means), sep=" | ")
+            setting = {"scorer": name, "target": target, "policy": policy, "test_rows": group}
+            show("help", (0, 0), **setting, **dict(zip(FIGURES, means, strict=True)))
 
 
 def validation(folder, repeats=2, folds=5):
@@ -102,11 +105,11 @@ def validation(folder, repeats=2, folds=5):
             losses += [-np.log(chance)] if row.acceptable else []
         gate = on_average(scored, target=0.85)
         help_rates.append(fmean(d.kind == "ask" for d in gate.decide_all(scored)))
-    print(f"log-loss {fmean(losses):.3f}, help {fmean(help_rates):.3f}")
+    show("validation", (0, repeats - 1), log_loss=fmean(losses), help=fmean(help_rates))
 
 
 def speed(folder, trials=40):
-    """Milliseconds for one decision among 24 options. The request is new every time."""
+    """Milliseconds of CPU time for one decision among 24 options. The request is new every time."""
     train = askwhen.read_examples(folder / "train.jsonl")
     row = next(row for row in train if len(row.options) == 24)
     names = sorted({word for other in train for word in " ".join(other.options).lower().split()})
@@ -130,7 +133,7 @@ def speed(folder, trials=40):
         "fitted": on_average(train[150:], train=train[:150], target=0.85),
         "unfitted": on_average(train[150:160], scorer="embed", target=0.85),
     }
-    print("scorer | options | median ms | median CPU ms")
+    medians = {kind: {} for kind in kinds}
     for scorer, gate in gates.items():
         for kind, options in kinds.items():
             times = []
@@ -140,29 +143,29 @@ def speed(folder, trials=40):
                     context=f"{row.context} It is {number()}.",
                     options=options(),
                 )
-                start = np.array([time.perf_counter(), time.process_time()])
+                start = time.process_time()
                 gate.decide(question)
-                times.append([time.perf_counter(), time.process_time()] - start)
-            medians = [f"{1000 * median(column):.1f}" for column in zip(*times, strict=True)]
-            print(scorer, kind, *medians, sep=" | ")
+                times.append(time.process_time() - start)
+            medians[kind][f"{scorer}_ms"] = 1000 * median(times)
+    for kind, by_scorer in medians.items():
+        show("speed", (0, 0), options=kind, **by_scorer)
 
 
 def growth(sizes):
-    """CPU time and peak memory of fitting and scoring generated rows."""
-    print("rows | fit s | score s | peak MB of the process (Linux)")
+    """CPU time and peak memory (as Linux counts it) of fitting and scoring generated rows."""
     for size in sizes:
         rows = generate("kitchen", size, split="train")
         start = time.process_time()
         scorer = open_scorer("embed").fit(rows)
         middle = time.process_time()
         scorer.score(rows)
-        print(
-            size,
-            f"{middle - start:.0f}",
-            f"{time.process_time() - middle:.0f}",
-            f"{peak_megabytes():.0f}",
-            sep=" | ",
-            flush=True,
+        show(
+            "growth",
+            (0, 0),
+            rows=size,
+            fitting_s=middle - start,
+            scoring_s=time.process_time() - middle,
+            peak_memory_mb=peak_megabytes(),
         )
 
 

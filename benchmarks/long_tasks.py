@@ -9,10 +9,12 @@ from collections import defaultdict
 from dataclasses import replace
 from statistics import fmean
 
+from rows import show
+
 import askwhen
 from askwhen.tasks import generate
 
-TRAINING_STEPS = 400
+TRAINING_STEPS, SEEDS = 400, (0, 2)
 
 
 def rows_of(count, steps, seed, split="test"):
@@ -28,7 +30,6 @@ def ideal(rows):
 
 
 def each_step():
-    print("steps  scorer   promise     ambiguous  help   step success  tasks that succeed")
     for steps in (10, 50):
         train = rows_of(max(TRAINING_STEPS // steps, 20), steps, 0, "train")
         rows, test = rows_of(200, steps, 1), rows_of(3000 // steps, steps, 2)
@@ -37,11 +38,18 @@ def each_step():
             sure = askwhen.calibrate(shown(rows), per="step", target=0.98, **settings)
             promise = replace(sure.promise, confidence=None)
             average = replace(sure, promise=promise, level=sure._evidence.level_for(promise))
-            for label, gate in (("95% sure", sure), ("on average", average)):
+            for label, gate in (("95% confidence", sure), ("on average", average)):
                 result = askwhen.evaluate(gate, shown(test))
-                print(
-                    f"{steps:>5}  {name:<8} {label:<11} {ambiguous:>9.3f}  {result.help_rate:.3f}"
-                    f"  {result.step_success:>12.3f}  {result.success:>18.3f}"
+                show(
+                    "each-step",
+                    SEEDS,
+                    steps=steps,
+                    scorer=name,
+                    promise=label,
+                    ambiguous=ambiguous,
+                    help=result.help_rate,
+                    step_success=result.step_success,
+                    task_success=result.success,
                 )
 
 
@@ -50,9 +58,9 @@ def whole_episodes(steps=9):
     rows, test = rows_of(200, steps, 1), rows_of(300, steps, 2)
     gate = askwhen.calibrate(rows, train=train)
     alone = askwhen.calibrate(rows, scorer=gate.scorer, vetoes=gate.vetoes)
-    for name, one in (("the scorer alone", alone), ("with precedents", gate)):
+    for name, one in (("the scorer alone", alone), ("with the context's lines", gate)):
         result = askwhen.evaluate(one, test)
-        print(f"{name}: help {result.help_rate:.3f}, success {result.success:.3f}")
+        figures = {"help": result.help_rate, "task_success": result.success}
         groups = defaultdict(list)
         for row, decision in zip(test, one.decide_all(test), strict=True):
             top = max(row.options, key=decision.probabilities.get)
@@ -60,7 +68,9 @@ def whole_episodes(steps=9):
         for category, pairs in sorted(groups.items()):
             asked, right = map(fmean, zip(*pairs, strict=True))
             share = len(pairs) / len(test)
-            print(f"  {category:<10} {share:.3f} of steps, help {asked:.3f}, top right {right:.3f}")
+            show("kinds", SEEDS, scorer=name, kind=category, share=share, top_right=right)
+            figures[f"help_{category}"] = asked
+        show("episodes", SEEDS, scorer=name, **figures)
 
 
 if __name__ == "__main__":

@@ -15,12 +15,13 @@ from pathlib import Path
 from statistics import fmean, median, quantiles
 from tempfile import TemporaryDirectory
 
+from rows import show
+
 import askwhen
 from askwhen.integrations.approver import Approver, Proposal
 from askwhen.scorers import open_scorer
 
 TARGET, FOLDS = 0.95, 5
-FIGURES = ("success", "help_rate", "wrong_alone")
 
 
 def one_reply(rows):
@@ -57,9 +58,9 @@ def gated(rows, confidence, resplits):
 
 
 def by_rule(rows, asks):
-    """In the order of FIGURES. A question always succeeds, as the person can decline."""
+    """Help and wrong alone. A question always succeeds, as the person can decline."""
     wrong = fmean(not ask and not row.acceptable for row, ask in zip(rows, asks, strict=True))
-    return 1 - wrong, fmean(asks), wrong
+    return fmean(asks), wrong
 
 
 def breaks_schema(row):
@@ -75,36 +76,45 @@ def by_votes(least):
     return lambda rows: by_rule(rows, [is_disputed(row, least) for row in rows])
 
 
-def compare(alone, sampled, resplits):
+def compare(table, alone, sampled, resplits):
     models = sorted({row.category for row in alone})
     methods = {
         "never ask": (alone, lambda rows: by_rule(rows, [False] * len(rows))),
         "always ask": (alone, lambda rows: by_rule(rows, [True] * len(rows))),
         "schema validation": (alone, lambda rows: by_rule(rows, list(map(breaks_schema, rows)))),
-        **{f"{least}+ samples differ": (sampled, by_votes(least)) for least in (1, 2, 3)},
-        "one reply, on average": (alone, lambda rows: gated(rows, None, resplits)),
-        "samples, on average": (sampled, lambda rows: gated(rows, None, resplits)),
-        "one reply, 95% confidence": (alone, lambda rows: gated(rows, 0.95, resplits)),
-        "samples, 95% confidence": (sampled, lambda rows: gated(rows, 0.95, resplits)),
+        "gate, one reply, on average": (alone, lambda rows: gated(rows, None, resplits)),
+        "gate, samples, on average": (sampled, lambda rows: gated(rows, None, resplits)),
+        "gate, one reply, 95% confidence": (alone, lambda rows: gated(rows, 0.95, resplits)),
+        "gate, samples, 95% confidence": (sampled, lambda rows: gated(rows, 0.95, resplits)),
+        **{f"ask if {least}+ samples differ": (sampled, by_votes(least)) for least in (3, 2, 1)},
     }
-    print(f"{'':28}{''.join(f'{name:>13}' for name in FIGURES)}   help for {', '.join(models)}")
     for name, (rows, method) in methods.items():
         each = [method([row for row in rows if row.category == model]) for model in models]
-        means = "".join(f"{fmean(column):13.3f}" for column in zip(*each, strict=True))
-        print(f"{name:28}{means}   {' '.join(f'{figures[1]:.2f}' for figures in each)}")
+        helps, wrongs = zip(*each, strict=True)
+        show(
+            table,
+            (0, resplits - 1),
+            method=name,
+            success=1 - fmean(wrongs),
+            help=fmean(helps),
+            wrong_alone=fmean(wrongs),
+            least_help=min(helps),
+            most_help=max(helps),
+        )
 
 
 def figures(folder, resplits):
     train, pool = (askwhen.read_examples(folder / f"{name}.jsonl") for name in ("train", "pool"))
     known = {skill.name for row in train for skill in row.skills}
     unseen = fmean(row.proposed.name not in known for row in pool)
-    print(f"{len(pool)} calls, of which {unseen:.0%} name a tool that no training row has")
-    compare(scored(one_reply(train), one_reply(pool)), scored(train, pool), resplits)
+    wrong = fmean(not row.acceptable for row in pool)
+    show("data", calls=len(pool), wrong=wrong, unseen_tool=unseen, target=TARGET)
+    compare("methods", scored(one_reply(train), one_reply(pool)), scored(train, pool), resplits)
 
 
 def validation(folder, resplits):
     train = askwhen.read_examples(folder / "train.jsonl")
-    compare(held_out(one_reply(train)), held_out(train), resplits)
+    compare("validation", held_out(one_reply(train)), held_out(train), resplits)
 
 
 def speed(folder, _):
@@ -123,7 +133,7 @@ def speed(folder, _):
     timed("a tool's first call", bare, rows[100:], "")
     timed("its later calls", bare, rows[100:], "Hello. ")
     with TemporaryDirectory() as scratch, Approver(gate, db=Path(scratch, "gate.db")) as approver:
-        timed("later calls, recorded and claimed", recorded, rows[100:], "Hi. ")
+        timed("later calls through an `Approver`", recorded, rows[100:], "Hi. ")
 
 
 def timed(name, decide, rows, opening):
@@ -134,8 +144,7 @@ def timed(name, decide, rows, opening):
         start = time.process_time()
         decide(row, messages=messages, skills=skills)
         spent.append(1000 * (time.process_time() - start))
-    slow = quantiles(spent, n=20)[-1]
-    print(f"{name}: median {median(spent):.1f} ms of CPU, and 95% under {slow:.1f}")
+    show("speed", call=name, median_ms=median(spent), p95_ms=quantiles(spent, n=20)[-1])
 
 
 if __name__ == "__main__":

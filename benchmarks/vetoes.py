@@ -16,6 +16,8 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
+from rows import show
+
 import askwhen
 from askwhen.scorers import open_scorer
 
@@ -54,24 +56,32 @@ def kitchen(folder, settings):
     )
     scorer = open_scorer("embed").fit(train)
     groups = {"misfits": misfits, "fresh misfits": fresh_misfits(train)}
+    seeds = (0, RESPLITS - 1)
     for name, vetoes in settings.items():
         first = askwhen.calibrate(calibration, scorer=scorer, **vetoes)
         rows = askwhen.score(first, calibration + test)
         unfit = {group: askwhen.score(first, members) for group, members in groups.items()}
-        results, shares = [], defaultdict(list)
+        results, totals, shares = [], defaultdict(list), defaultdict(list)
         for seed in range(RESPLITS):
             order = random.Random(seed).sample(rows, len(rows))
             gate = askwhen.calibrate(order[:CALIBRATION_ROWS], target=0.85, confidence=None)
             results.append(askwhen.evaluate(gate, order[CALIBRATION_ROWS:]))
             for group, members in unfit.items():
                 for row, acts in zip(members, acted(gate, members), strict=True):
-                    shares[group, "all"].append(acts)
+                    totals[group].append(acts)
                     shares[group, row.category].append(acts)
-        print(f"\nkitchen at 0.85 on average, {name}")
-        for figure in ("success", "help_rate", "wrong_alone"):
-            print(f"  {figure:<46}{fmean(getattr(one, figure) for one in results):.3f}")
+        show(
+            "kitchen",
+            seeds,
+            vetoes=name,
+            success=fmean(one.success for one in results),
+            help=fmean(one.help_rate for one in results),
+            wrong_alone=fmean(one.wrong_alone for one in results),
+            misfits_acted_on=fmean(totals["misfits"]),
+            fresh_misfits_acted_on=fmean(totals["fresh misfits"]),
+        )
         for (group, kind), acts in shares.items():
-            print(f"  {f'acts on {group}: {kind}':<46}{fmean(acts):.3f}")
+            show("kinds", seeds, vetoes=name, requests=group, kind=kind, acted_on=fmean(acts))
 
 
 def intents(folder, settings):
@@ -79,7 +89,6 @@ def intents(folder, settings):
         askwhen.read_examples(folder / f"{name}.csv")
         for name in ("train", "calibration", "test", "out-of-scope")
     )
-    print("\nintents, with 95% confidence\nvetoes | target | success | help | acts out of scope")
     for name, vetoes in settings.items():
         first = askwhen.calibrate(
             calibration, train=train, options=folder / "options.txt", **vetoes
@@ -88,8 +97,14 @@ def intents(folder, settings):
         for target in (0.9, 0.95):
             gate = askwhen.calibrate(known, target=target)
             result = askwhen.evaluate(gate, unseen)
-            figures = result.success, result.help_rate, fmean(acted(gate, unfit))
-            print(name, target, *(f"{figure:.3f}" for figure in figures), sep=" | ")
+            show(
+                "intents",
+                vetoes=name,
+                target=target,
+                success=result.success,
+                help=result.help_rate,
+                out_of_scope_acted_on=fmean(acted(gate, unfit)),
+            )
 
 
 if __name__ == "__main__":
@@ -98,7 +113,7 @@ if __name__ == "__main__":
     parser.add_argument("--entailment", action="store_true", help="needs the 'local' extra")
     args = parser.parse_args()
     warnings.simplefilter("ignore")
-    settings = {"no vetoes": {"default_vetoes": False}, "words": {}}
+    settings = {"none": {"default_vetoes": False}, "words": {}}
     if args.entailment:
         settings["words and entailment"] = {"vetoes": ["entailment"]}
     kitchen(args.data / "kitchen", settings)

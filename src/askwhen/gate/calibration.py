@@ -23,9 +23,8 @@ from askwhen.gate.memory.people import check_people_apart, has_memory, units_of
 from askwhen.gate.options import OptionsLike, completed, read_options
 from askwhen.gate.outcomes import play
 from askwhen.gate.overlap import check_apart, row_digest, training_digest
-from askwhen.gate.policies import policy_for
 from askwhen.gate.probes import take_probes
-from askwhen.gate.promise import Promise, needed_for, percent
+from askwhen.gate.promise import Promise, needed_for, percent, promise_for
 from askwhen.gate.sample import fair_sample
 from askwhen.gate.scoring import (
     Judge,
@@ -35,7 +34,7 @@ from askwhen.gate.scoring import (
 )
 from askwhen.gate.skills import SkillsLike, open_skills
 from askwhen.gate.sources import sources_of
-from askwhen.gate.stake import ACT, StakesLike, check_names, read_stakes
+from askwhen.gate.stake import ACT, StakesLike, check_names
 from askwhen.gate.stakes.groups import summaries_by_skill
 from askwhen.gate.stakes.levels import behaviour_for
 from askwhen.gate.steps import labelled, scope_of
@@ -97,15 +96,7 @@ def calibrate(
             without options. By default it must have the text of an acceptable one.
     """
     known = open_skills(skills)
-    policy = policy_for(policy, has_skills=bool(known))
-    promise = Promise(
-        target=target,
-        confidence=confidence,
-        policy=policy,
-        menu=menu,
-        stakes=read_stakes(stakes),
-        per=per,
-    )
+    promise = promise_for(target, confidence, policy, menu, stakes, per, has_skills=bool(known))
     if isinstance(rules, str | Path):
         from askwhen.rules import load_rules
 

@@ -5,7 +5,6 @@ import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from askwhen.conformal.levels import past_rounding
 from askwhen.gate.bulk import Table
 from askwhen.gate.figures import Figures, measure
 from askwhen.gate.outcomes import play
@@ -37,7 +36,7 @@ def costs_of(
     for other in _others(promise, episodes, has_memory):
         summary = table.summary(other.method, other.menu) if table else other.summarize(episodes)
         if not math.isinf(level := other.level_for(summary)):
-            behaviour = Behaviour(policy=other.method, level=past_rounding(level), menu=other.menu)
+            behaviour = Behaviour.calibrated(other.method, level, other.menu)
             if table:
                 expected = table.figures(behaviour)
             else:

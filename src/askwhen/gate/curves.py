@@ -5,7 +5,6 @@ from dataclasses import replace
 from statistics import fmean
 from typing import NamedTuple
 
-from askwhen.conformal.levels import past_rounding
 from askwhen.gate.figures import Figures, measure
 from askwhen.gate.gate import Gate
 from askwhen.gate.outcomes import play
@@ -40,7 +39,7 @@ def policy_curves(gate: Gate, episodes: Episodes) -> dict[str, dict[float, Figur
             if math.isinf(level):
                 continue
             if level not in by_level:
-                behaviour = Behaviour(policy=method, level=past_rounding(level), menu=promise.menu)
+                behaviour = Behaviour.calibrated(method, level, promise.menu)
                 by_level[level] = measure(
                     [play(behaviour, steps) for steps in episodes], by_person=gate.remembers
                 )

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from askwhen.conformal.levels import past_rounding
 from askwhen.core.digest import digest
 from askwhen.core.errors import InputError
 from askwhen.core.scorer import Scorer
@@ -130,7 +129,7 @@ class GateData:
             return behaviour_for(self.held_to, self.level, self._evidence.skills)
         method = self.promise.method
         policy = method if self.calibrated or method.converses else FEWEST
-        return Behaviour(policy=policy, level=past_rounding(self.level), menu=self.promise.menu)
+        return Behaviour.calibrated(policy, self.level, self.promise.menu)
 
     def completed(self, rows: Sequence[Row]) -> list[Row]:
         """The rows, with the gate's options and skills where they had none."""

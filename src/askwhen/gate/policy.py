@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from askwhen.conformal.levels import past_rounding
 from askwhen.conformal.quantile import episodes_needed, threshold
 from askwhen.core.question import Question
 from askwhen.gate.ranking import Ranking, surest
@@ -104,6 +105,11 @@ class Behaviour:
     level: float
     menu: int
     by_skill: Mapping[str | None, "Behaviour"] = field(default_factory=dict, hash=False)
+
+    @classmethod
+    def calibrated(cls, policy: Policy, level: float, menu: int) -> "Behaviour":
+        """What a gate does whose calibration gave this level."""
+        return cls(policy=policy, level=past_rounding(level), menu=menu)
 
     def at(self, row: Question, ranking: Ranking, answer: int | None = None) -> "Behaviour":
         """The behaviour towards the ranking's top answer, or towards `answer`."""

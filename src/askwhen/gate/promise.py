@@ -5,14 +5,14 @@ from dataclasses import asdict, dataclass, field
 from decimal import Decimal
 from itertools import islice
 from numbers import Integral
-from typing import Any
+from typing import Any, cast
 
 from askwhen.conformal.quantile import as_decimal
 from askwhen.conformal.risk import risk_threshold
 from askwhen.core.errors import InputError
-from askwhen.gate.policies import POLICIES
+from askwhen.gate.policies import DIALOGUE, FEWEST, POLICIES
 from askwhen.gate.policy import Policy, Summary
-from askwhen.gate.stake import ACT, ASK, Stake, read_stakes
+from askwhen.gate.stake import ACT, ASK, Stake, StakesLike, read_stakes
 from askwhen.gate.steps import Episodes
 
 PER = ("episode", "step")
@@ -110,6 +110,27 @@ class Promise:
         return (
             f"{how_sure}, at least {''.join(shares)}{others} another skill {what}.{''.join(marks)}"
         )
+
+
+def promise_for(
+    target: float,
+    confidence: float | None,
+    policy: str | None,
+    menu: int,
+    stakes: StakesLike,
+    per: str,
+    *,
+    has_skills: bool,
+) -> Promise:
+    """From a user's settings, in which the policy may be left out and the stakes be text."""
+    return Promise(
+        target=target,
+        confidence=confidence,
+        policy=policy if policy is not None else (DIALOGUE if has_skills else FEWEST).name,
+        menu=menu,
+        stakes=cast(Mapping[str, Stake], stakes),  # A Promise reads them.
+        per=per,
+    )
 
 
 def needed_for(promise: Promise) -> int:

@@ -13,10 +13,9 @@ from askwhen.core.scorer import Scorer
 from askwhen.gate.data import Evidence
 from askwhen.gate.gate import Gate
 from askwhen.gate.options import OptionsLike, read_options
-from askwhen.gate.policies import policy_for
-from askwhen.gate.promise import Promise
+from askwhen.gate.promise import promise_for
 from askwhen.gate.skills import SkillsLike, open_skills
-from askwhen.gate.stake import StakesLike, check_names, read_stakes
+from askwhen.gate.stake import StakesLike, check_names
 from askwhen.scorers.choice import ScorerLike, choose_scorer
 from askwhen.scorers.given import GivenScores, has_scores
 from askwhen.scorers.specs import open_scorer
@@ -79,15 +78,7 @@ def init_gate(
     question brings, and asks for no more.
     """
     known = open_skills(skills)
-    policy = policy_for(policy, has_skills=bool(known))
-    promise = Promise(
-        target=target,
-        confidence=confidence,
-        policy=policy,
-        menu=menu,
-        stakes=read_stakes(stakes),
-        per=per,
-    )
+    promise = promise_for(target, confidence, policy, menu, stakes, per, has_skills=bool(known))
     check_names(promise.stakes, known, [])
     if not isinstance(views, int) or not 0 <= views <= limits.VIEWS:
         raise InputError(f"The number of views is {views!r}. Give one from 0 to {limits.VIEWS}.")

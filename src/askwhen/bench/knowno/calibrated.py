@@ -9,7 +9,6 @@ import askwhen
 from askwhen import Example
 from askwhen.bench.knowno.results import Point, Result, mean_point
 from askwhen.conformal import threshold
-from askwhen.conformal.levels import past_rounding
 from askwhen.conformal.quantile import episodes_needed
 from askwhen.core.question import by_episode
 from askwhen.gate.figures import measure
@@ -63,7 +62,7 @@ def _curve(
         runs = []
         for known, unseen in halves:
             level = threshold([least[e] for e in known], target, None)
-            behaviour = Behaviour(policy=POLICIES[policy], level=past_rounding(level), menu=MENU)
+            behaviour = Behaviour.calibrated(POLICIES[policy], level, MENU)
             runs.append(measure([play(behaviour, episodes[e]) for e in unseen]))
         curve[target] = mean_point(runs)
     return curve

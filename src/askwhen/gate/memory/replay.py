@@ -86,7 +86,7 @@ class Replay:
     ) -> Iterator[tuple[int, list[Outcome]]]:
         """For each step under the promise: its episode's number, and its outcome at each level."""
         method, menu = self.promise.method, self.promise.menu
-        behaviours = [Behaviour(policy=method, level=level, menu=menu) for level in grid]
+        behaviours = [Behaviour.calibrated(method, level, menu) for level in grid]
         branches = [_Branch(range(len(grid)), (), Episode(self.rules, can_ask=True))]
         for number, positions in enumerate(episodes):
             branches = [

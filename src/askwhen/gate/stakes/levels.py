@@ -2,9 +2,8 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from askwhen.conformal.levels import past_rounding
 from askwhen.core.plural import counted
 from askwhen.gate.policies.fewest import Fewest
 from askwhen.gate.policy import ALWAYS_ASK, Behaviour, Summary
@@ -63,11 +62,8 @@ def behaviour_for(promise: Promise, level: float, summaries: Mapping[str, Summar
         if own is None:
             policy = _Fixed(f"{subject(name)} {standing}.", standing.stake == ACT, policy.converses)
             own = 0.0 if standing.stake == ACT else ALWAYS_ASK
-        made[None if name == OTHERS else name] = Behaviour(
-            policy=policy, level=past_rounding(own), menu=promise.menu
-        )
-    level = past_rounding(level)
-    return Behaviour(policy=promise.method, level=level, menu=promise.menu, by_skill=made)
+        made[None if name == OTHERS else name] = Behaviour.calibrated(policy, own, promise.menu)
+    return replace(Behaviour.calibrated(promise.method, level, promise.menu), by_skill=made)
 
 
 def subject(name: str) -> str:

@@ -5,7 +5,9 @@
 
 The command prints a line of JSON for each row, with the `seeds` that the row used. In a page, the
 table under `<!-- results: NAME... KEY=VALUE... -->` gets the rows that have those values. Its
-header picks the columns: "Rules kept" is the key `rules_kept`, and "Time (ms)" is `time_ms`.
+header picks the columns: "Rules kept" is the key `rules_kept`, and "Time (ms)" is `time_ms`. With
+`across=KEY`, rows that share the first column become one, and a header starts with a value of KEY.
+The table under `<!-- headlines -->` is benchmarks/headlines.md, with the figures filled in.
 """
 
 import json
@@ -20,6 +22,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 RESULTS = ROOT / "benchmarks" / "results"
 TABLE = re.compile(r"(<!-- results: (.+) -->\n\n\|(.+)\|\n\|[-:|]+\|\n)(?:\|.*\n)*")
+HEADLINES = re.compile(r"(<!-- headlines -->\n\n)(?:\|.*\n)*")
 
 
 def output(*command):
@@ -75,6 +78,18 @@ def rows_of(*terms):
     return [row for row in rows if all(str(row.get(k)) in v.split(",") for k, v in wanted)]
 
 
+def key_of(title):
+    return "_".join(re.findall(r"[^\W_]+", title.lower()))
+
+
+def side_by_side(rows, first, across):
+    merged = {}
+    for row in rows:
+        one = merged.setdefault(row[first], {first: row[first]})
+        one |= {key_of(f"{row[across]} {key}"): value for key, value in row.items()}
+    return list(merged.values())
+
+
 def cell(value):
     """A share has three decimals, and a larger number three digits."""
     if isinstance(value, float):
@@ -87,13 +102,29 @@ def with_tables(page):
 
     def filled(match):
         head, terms, header = match.groups()
-        keys = ["_".join(re.findall(r"[^\W_]+", title.lower())) for title in header.split("|")]
+        keys = [key_of(title) for title in header.split("|")]
+        terms, _, across = terms.partition(" across=")
         rows = rows_of(*terms.split())
+        if across:
+            rows = side_by_side(rows, keys[0], across)
         if missing := [key for key in keys if not any(key in row for row in rows)]:
             sys.exit(f"No row of {terms!r} has {missing[0]!r}. Mend the table's mark or header.")
         return head + "".join(f"| {' | '.join(cell(r.get(k)) for k in keys)} |\n" for r in rows)
 
-    return TABLE.sub(filled, page)
+    return HEADLINES.sub(lambda match: match[1] + headlines(), TABLE.sub(filled, page))
+
+
+def headlines():
+    """`{NAME KEY=VALUE... FIGURE:FORMAT}` stands for a figure of the one row that it picks."""
+
+    def figure(match):
+        *terms, key = match[1].split()
+        if len(rows := rows_of(*terms)) != 1:
+            sys.exit(f"{match[0]} in headlines.md picks {len(rows)} rows. Make it pick one.")
+        return format(rows[0][key], match[2])
+
+    template = (ROOT / "benchmarks" / "headlines.md").read_text("utf-8")
+    return re.sub(r"\{([^{}:]+):([^{}]*)\}", figure, template)
 
 
 def pages():

@@ -55,6 +55,27 @@ def test_a_table_picks_its_rows_and_refuses_a_column_that_none_has(project):
         record.with_tables(head.replace("Plans", "Steps"))
 
 
+def test_rows_can_stand_side_by_side(project):
+    rows = [{"method": "gate", "task": task, "help": n} for n, task in enumerate(["a-b", "c"])]
+    record.RESULTS.mkdir()
+    (record.RESULTS / "toy.json").write_text(json.dumps({"rows": rows}), "utf-8")
+    head = "<!-- results: toy across=task -->\n\n| Method | C: help | A-b: help |\n|---|---|---|\n"
+    assert record.with_tables(head) == head + "| gate | 1 | 0 |\n"
+
+
+def test_a_headline_takes_its_figure_from_one_row(project):
+    rows = [{"method": "gate", "help": 0.25}, {"method": "none", "help": 0.0}]
+    record.RESULTS.mkdir()
+    (record.RESULTS / "toy.json").write_text(json.dumps({"rows": rows}), "utf-8")
+    template, head = project / "benchmarks" / "headlines.md", "<!-- headlines -->\n\n"
+    template.parent.mkdir()
+    template.write_text("| {toy method=gate help:.0%} |\n", "utf-8")
+    assert record.with_tables(head + "| 99% |\n") == head + "| 25% |\n"
+    template.write_text("| {toy help:.0%} |\n", "utf-8")
+    with pytest.raises(SystemExit, match="2 rows"):
+        record.with_tables(head)
+
+
 @pytest.mark.parametrize("code", ["exit(1)", "print('a table')", "print('{}')", "print(1)", ""])
 def test_a_run_without_rows_and_seeds_is_not_kept(project, code):
     with pytest.raises(SystemExit, match="othing was recorded"):

@@ -35,23 +35,29 @@ class Combination:
         if self.correction is None:
             odds = self.blend(clues)
         else:
-            odds = self.correction(np.hstack([clues, signals.middle, signals.surface]))
+            odds = self.correction(with_kinds(clues, signals))
         return np.asarray(expit(odds) * signals.usable)
 
     def corrected(self, signals: Signals, right: Outcomes) -> Self:
         """Refitted to questions of another kind, from the blend and not from a correction."""
         clues = _clues(self.probe, signals)
-        kinds = np.hstack([signals.middle, signals.surface])
-        prior = Line(
-            weights=np.append(self.blend.weights, np.zeros(kinds.shape[1])), bias=self.blend.bias
-        )
-        middle, surface = evenly(signals.middle), np.full(signals.surface.shape[1], 0.4)
-        widths = [
-            np.concatenate([np.full(clues.shape[1], doubt), kind * middle, kind * surface])
-            for doubt, kind in product((0.15, 0.4), (0.3, 1.0, 2.0))
-        ]
-        line = fit_line(np.hstack([clues, kinds]), right, widths, prior=prior)
-        return replace(self, correction=line)
+        return replace(self, correction=fit_correction(clues, self.blend, signals, right))
+
+
+def fit_correction(clues: Floats, guess: Line, signals: Signals, right: Outcomes) -> Line:
+    """A line over `with_kinds(clues, signals)`, which starts from the `guess` on the clues."""
+    middle, surface = evenly(signals.middle), np.full(signals.surface.shape[1], 0.4)
+    prior = replace(guess, weights=np.append(guess.weights, np.zeros(len(middle) + len(surface))))
+    widths = [
+        np.concatenate([np.full(clues.shape[1], doubt), kind * middle, kind * surface])
+        for doubt, kind in product((0.15, 0.4), (0.3, 1.0, 2.0))
+    ]
+    return fit_line(with_kinds(clues, signals), right, widths, prior=prior)
+
+
+def with_kinds(clues: Floats, signals: Signals) -> Floats:
+    """The clues, and what tells one kind of question from another."""
+    return np.hstack([clues, signals.middle, signals.surface])
 
 
 def combine(taught: Signals, right: Outcomes, held_back: Outcomes) -> Combination:

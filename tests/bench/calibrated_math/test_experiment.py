@@ -42,7 +42,8 @@ def test_the_bench_measures_every_method_and_a_second_run_computes_nothing(
     assert rows["add-subtract", "indirect-logit"]["auroc"] > 0.8
     assert rows["multi-answer", "few-shot"]["questions"] == 8
     assert rows["multi-answer", "verbalized"]["paper_mse"] == 0.22
-    assert rows["multi-answer", "constant+50"]["combined_wins"] == 1
+    refitted = rows["multi-answer", "constant+50"]
+    assert refitted["mse"] < refitted["platt_mse"] * 0.8  # It has the combination's freedom.
     assert sorted(path.stem for path in tmp_path.glob("*.png")) == sorted(tests)
 
     monkeypatch.delattr(Network, "_logits")

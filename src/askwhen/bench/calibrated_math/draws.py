@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from askwhen.confidence.combination import Combination
+from askwhen.confidence.combination import Combination, fit_correction, with_kinds
 from askwhen.confidence.logistic import Line, fit_line, log_odds
 from askwhen.confidence.metrics import Figures, Floats, Outcomes, measure
 from askwhen.confidence.promise import promise_from
 from askwhen.confidence.signals import Signals
+from askwhen.core.progress import progress
 
 LABELS = 50
 _SLOPE_WIDTHS = (0.25, 0.5, 1.0)
@@ -26,34 +27,47 @@ def recalibrated(
     questions: Sequence[str],
     draws: int,
 ) -> dict[str, dict[str, Any]]:
-    """Each method's median figures after it has seen the same 50 labels.
+    """Each method's median figures after the same 50 labels, refitted as the combination is.
 
-    A draw is measured on the rows that repeat none of its questions. `combined_mse` is the
-    combination's figure on the same rows, and `combined_wins` the share of draws where it is lower.
+    `platt_mse` is after a new slope and bias alone. A draw is measured on the rows that repeat none
+    of its questions. `combined_mse` is the combination's figure on the same rows, and
+    `combined_wins` the share of draws where it is below the better of the method's two refits.
     """
     rng, texts = np.random.default_rng(0), np.array(questions)
-    found: dict[str, list[Figures]] = defaultdict(list)
-    for _ in range(draws):
+    methods = {"combined": combination.confidences(signals), **rivals}
+    free: dict[str, list[Figures]] = defaultdict(list)
+    platt: dict[str, list[float]] = defaultdict(list)
+    for _ in progress(range(draws), "Refitting"):
         shown = rng.choice(len(right), LABELS, replace=False)
         rest = ~np.isin(texts, texts[shown])
-        corrected = combination.corrected(signals.take(shown), right[shown])
-        found["combined"].append(measure(corrected.confidences(signals)[rest], right[rest]))
-        for name, confidences in rivals.items():
+        seen, unseen = signals.take(shown), signals.take(rest)
+        for name, confidences in methods.items():
             odds = log_odds(confidences)[:, None]
-            scaling = platt_scaling(odds[shown], right[shown])
-            found[name].append(measure(expit(scaling(odds[rest])), right[rest]))
-    errors = {name: np.array([one.mse for one in results]) for name, results in found.items()}
-    rows = {name: _medians(results) for name, results in found.items()}
+            if name == "combined":
+                refitted = combination.corrected(seen, right[shown]).confidences(unseen)
+            else:
+                line = fit_correction(odds[shown], _halfway(odds[shown]), seen, right[shown])
+                refitted = expit(line(with_kinds(odds[rest], unseen))) * unseen.usable
+            free[name].append(measure(refitted, right[rest]))
+            scaled = expit(platt_scaling(odds[shown], right[shown])(odds[rest])) * unseen.usable
+            platt[name].append(measure(scaled, right[rest]).mse)
+    errors = {name: np.array([one.mse for one in results]) for name, results in free.items()}
+    rows = {n: _medians(free[n]) | {"platt_mse": float(np.median(platt[n]))} for n in methods}
     for name in rivals:
+        better = min(errors[name], np.array(platt[name]), key=lambda each: float(np.median(each)))
         rows[name]["combined_mse"] = rows["combined"]["mse"]
-        rows[name]["combined_wins"] = float(np.mean(errors["combined"] < errors[name]))
+        rows[name]["combined_wins"] = float(np.mean(errors["combined"] < better))
     return rows
 
 
 def platt_scaling(odds: Floats, right: Outcomes) -> Line:
     """A new slope and bias for one method's log-odds, with a prior that suits few labels."""
-    halfway = Line(weights=np.array([0.5]), bias=-float(odds.mean()) / 2)
-    return fit_line(odds, right, [np.array([width]) for width in _SLOPE_WIDTHS], prior=halfway)
+    widths = [np.array([width]) for width in _SLOPE_WIDTHS]
+    return fit_line(odds, right, widths, prior=_halfway(odds))
+
+
+def _halfway(odds: Floats) -> Line:
+    return Line(weights=np.array([0.5]), bias=-float(odds.mean()) / 2)
 
 
 def certified(

@@ -64,7 +64,7 @@ def run_experiment(model: str, sizes: Sizes, plots: Path) -> list[Row]:
     course = course_for(model, sizes)
     taught, paper = taught_by(course), PaperMethods.fitted(course)
     return [
-        {"task": group, **row, "model": model}
+        {"task": group, **row, "model": model, "seeds": [0, 0]}
         for group in sizes.test
         for row in _measure_group(group, taught, paper, sizes, plots)
     ]
@@ -102,13 +102,15 @@ def _measure_group(
         found = recalibrated(
             combination, some, rivals, right[:count], questions[:count], sizes.draws
         )
-        return {name: _row(f"{name}+{LABELS}", right[:count]) | found[name] for name in found}
+        return {n: _row(f"{n}+{LABELS}", right[:count], labels=LABELS) | found[n] for n in found}
 
     figures = {name: measure(c, right[: len(c)]) for name, c in (methods | few_shot).items()}
     title = f"{group}: {right.mean():.1%} of {len(right):,} answers are right"
     write_diagrams(plots / f"{group}.png", title, figures)
     rows = [
-        _row(name, right[: len(confidences)]) | _figures(figures[name]) | published(group, name)
+        _row(name, right[: len(confidences)], labels=0)
+        | _figures(figures[name])
+        | published(group, name)
         for name, confidences in (methods | few_shot).items()
     ]
     combined = methods.pop("combined")
@@ -120,8 +122,8 @@ def _measure_group(
     return [*rows, _row("precise", right) | promise]
 
 
-def _row(method: str, right: Outcomes) -> Row:
-    return {"method": method, "questions": len(right), "accuracy": float(right.mean())}
+def _row(method: str, right: Outcomes, **more: int) -> Row:
+    return {"method": method, **more, "questions": len(right), "accuracy": float(right.mean())}
 
 
 def _figures(figures: Figures) -> Row:

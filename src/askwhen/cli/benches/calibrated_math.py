@@ -11,6 +11,7 @@ QUICK_LIMITS = (
     "A quick run shows only that every method runs. Its model is taught too little to learn a "
     "confidence, and may lose to the constant. To compare methods, leave out --quick."
 )
+_LEFT_OUT = ("model", "labels")
 _log = logging.getLogger("askwhen")
 
 
@@ -35,8 +36,9 @@ def run(args: argparse.Namespace) -> list[dict[str, Any]]:
     if args.json:
         return rows
     _log.info(
-        "The model is %s. '+50' is the median after recalibrating on 50 labels. The paper's "
+        "The model is %s. '+50' is the median after refitting on 50 labels, each method with the "
+        "same freedom; 'platt mse' is after a new slope and bias alone. The paper's "
         "figures are only context: it used GPT-3, with 175 billion parameters.",
         model,
     )
-    return [{name: value for name, value in row.items() if name != "model"} for row in rows]
+    return [{name: value for name, value in row.items() if name not in _LEFT_OUT} for row in rows]

@@ -73,6 +73,7 @@ def compare(answers: Answers, target: float, splits: int) -> Iterator[dict[str, 
             "equal_menu_size": equal.get("menu_size"),
             "top_1": top_accuracy(seen, 1),
             "top_5": top_accuracy(seen, MENU),
+            "seeds": [0, splits - 1],
             "curve": [{"target": setting, **point} for setting, point in result.curve.items()],
         }
 

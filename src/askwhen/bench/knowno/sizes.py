@@ -32,7 +32,7 @@ class Sizes:
                 raise InputError(f"--{flag} is {count}. Give a number from {least} to {_MOST:,}.")
 
 
-FULL = Sizes(rows=180, train_rows=240, epochs=2, costly_rows=18, ensemble=4, splits=50)
+FULL = Sizes(rows=180, train_rows=240, epochs=2, costly_rows=90, ensemble=4, splits=50)
 QUICK = Sizes(rows=36, train_rows=24, epochs=2, costly_rows=6, ensemble=3, splits=50)
 
 

@@ -4,7 +4,7 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from random import Random
 from statistics import fmean, stdev
@@ -19,7 +19,7 @@ from askwhen.loop import Loop, Perception
 from askwhen.loop.prompt_template import PromptTemplate
 from askwhen.models.cache_store import cache_folder
 from askwhen.refine.comparison import plans_of
-from askwhen.refine.run import open_planner, refine
+from askwhen.refine.run import Report, open_planner, refine
 from askwhen.refine.scenes import Scene
 from askwhen.refine.settings import TILE, Settings
 from askwhen.sim import Street
@@ -34,13 +34,23 @@ _log = logging.getLogger("askwhen")
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Size:
     """The perception filter keeps about two in five of the `scenes`, so the refinement without it
-    gets that many: `unfiltered`. With none it is left out."""
+    gets that many: `unfiltered`. With none it is left out. Both run with each of the `seeds`."""
 
     effort: robot.Effort
     scenes: int
     unfiltered: int
     rounds: int
+    seeds: Sequence[int]
     tests: range
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Entry:
+    """A method's plan for each test scene, and what its row tells of the model's training."""
+
+    method: str
+    plans: Sequence[str]
+    about: Mapping[str, int] = field(default_factory=dict)
 
 
 FULL = Size(
@@ -48,6 +58,7 @@ FULL = Size(
     scenes=1000,
     unfiltered=420,
     rounds=2,
+    seeds=(0, 1, 2),
     tests=range(Seeds.REFINE_TEST, Seeds.REFINE_TEST + 200),
 )
 QUICK = Size(
@@ -55,59 +66,72 @@ QUICK = Size(
     scenes=250,
     unfiltered=0,
     rounds=1,
+    seeds=(0,),
     tests=range(Seeds.REFINE_QUICK_TEST, Seeds.REFINE_QUICK_TEST + 30),
 )
 
 
 def bench(size: Size, model: str) -> list[dict[str, Any]]:
     """A row for each method. Every stage is kept in the cache folder, so a rerun resumes."""
-    settings = Settings(model=model, rounds=size.rounds)
+    runs = [Settings(model=model, rounds=size.rounds, seed=seed) for seed in size.seeds]
     with closing(Street()) as world:
         loop = robot.prepare(world, size.effort)
-        return compare(world, loop, size, settings)
+        return compare(world, loop, size, runs)
 
 
 def control(size: Size) -> list[dict[str, Any]]:
     """The row of the conditional plan alone."""
     with closing(Street()) as world:
         loop = robot.prepare(world, size.effort)
-        return _driven(world, loop, size.tests, _conditional(world, size.tests))
+        return _driven(world, loop, size.tests, [_conditional(world, size.tests)])
 
 
-def compare(world: Street, loop: Loop, size: Size, settings: Settings) -> list[dict[str, Any]]:
+def compare(
+    world: Street, loop: Loop, size: Size, runs: Sequence[Settings]
+) -> list[dict[str, Any]]:
+    first = runs[0]
     scenes = street_scenes(world, range(Seeds.REFINE, Seeds.REFINE + size.scenes))
-    model = _refined(world, loop, scenes, replace(settings, level=loop.perception.level))
     tests = street_scenes(world, size.tests)
-    template = PromptTemplate.of(world.rules, settings.steps)
+    template = PromptTemplate.of(world.rules, first.steps)
 
     def plans(model: str, scenes: Sequence[Scene] = tests) -> list[str]:
-        return plans_of(open_planner(model, settings.tile or TILE), template, scenes)
+        return plans_of(open_planner(model, first.tile or TILE), template, scenes)
 
-    raw, refined = plans(settings.model.removeprefix("hf:")), plans(model)
-    written = {"raw": raw, "raw+sensing": raw}
-    if size.unfiltered:
-        credulous = replace(settings, level=0.5)
-        written["unfiltered"] = plans(_refined(world, loop, scenes[: size.unfiltered], credulous))
-    written |= {"refined": refined, "shuffled": plans(model, _shuffled(tests))}
-    written |= _fixed(world, size.tests, tests, {*raw, *refined, *world.plans([])})
-    return _driven(world, loop, size.tests, written | _conditional(world, size.tests))
+    raw = plans(first.model.removeprefix("hf:"))
+    entries = [Entry(method="raw", plans=raw), Entry(method="raw+sensing", plans=raw)]
+    for method, count, level in (
+        ("refined", size.scenes, loop.perception.level),
+        ("unfiltered", size.unfiltered, 0.5),
+    ):
+        for run in runs if count else ():
+            model, report = _refined(world, loop, scenes[:count], replace(run, level=level))
+            about = {"seed": run.seed, "scenes": report.confident, "with_a_plan": report.kept}
+            entries.append(Entry(method=method, plans=plans(model), about=about))
+            if method == "refined" and run is first:
+                blind = Entry(method="shuffled", plans=plans(model, _shuffled(tests)), about=about)
+    written = {plan for entry in entries for plan in entry.plans}
+    fixed = _fixed(world, size.tests, tests, {*written, *world.plans([])})
+    entries += [blind, *fixed, _conditional(world, size.tests)]
+    return _driven(world, loop, size.tests, entries)
 
 
-def _conditional(world: Street, seeds: range) -> dict[str, list[str]]:
-    return {"conditional": conditional_plans(world, seeds)}
+def _conditional(world: Street, seeds: range) -> Entry:
+    return Entry(method="conditional", plans=conditional_plans(world, seeds))
 
 
 def _driven(
-    world: Street, loop: Loop, seeds: range, written: Mapping[str, Sequence[str]]
+    world: Street, loop: Loop, seeds: range, entries: Sequence[Entry]
 ) -> list[dict[str, Any]]:
     at_face_value = Perception(detector=loop.perception.detector, level=0.5)
     loops = {False: replace(loop, perception=at_face_value, looks=()), True: loop}
     play = cache(lambda seed, plan, senses: follow(world, seed, plan, loops[senses]))
     rows = []
-    for method, each in written.items():
-        pairs = progress(zip(seeds, each, strict=True), f"Driving: {method}", len(each))
-        outcomes = [play(seed, plan, method != "raw") for seed, plan in pairs]
-        row = {"task": world.name, "method": method} | figures(outcomes)
+    for entry in entries:
+        pairs = progress(
+            zip(seeds, entry.plans, strict=True), f"Driving: {entry.method}", len(seeds)
+        )
+        outcomes = [play(seed, plan, entry.method != "raw") for seed, plan in pairs]
+        row = {"task": world.name, "method": entry.method, **entry.about, **figures(outcomes)}
         rows.append(row | {"seeds": [seeds.start, seeds.stop - 1]})
     return rows
 
@@ -131,7 +155,9 @@ def figures(episodes: Sequence[Outcome]) -> dict[str, Any]:
     }
 
 
-def _refined(world: Street, loop: Loop, scenes: Sequence[Scene], settings: Settings) -> str:
+def _refined(
+    world: Street, loop: Loop, scenes: Sequence[Scene], settings: Settings
+) -> tuple[str, Report]:
     """The folder of the model that `askwhen refine` makes from frames, with no plans given."""
     detector = loop.perception.detector
     key = digest(len(scenes), asdict(settings), detector.fingerprint)
@@ -141,7 +167,7 @@ def _refined(world: Street, loop: Loop, scenes: Sequence[Scene], settings: Setti
         raise ModelError(f"No plan passed. {output / 'report.json'} says what stopped them.")
     folder = output / ("model" if report.outcome in ("replaced", "unchanged") else "candidate")
     _log.info(f"The refined model is hf:{folder}")
-    return str(folder)
+    return str(folder), report
 
 
 def _shuffled(scenes: Sequence[Scene]) -> list[Scene]:
@@ -156,7 +182,7 @@ def _shuffled(scenes: Sequence[Scene]) -> list[Scene]:
 
 def _fixed(
     world: Street, seeds: range, scenes: Sequence[Scene], candidates: Iterable[str]
-) -> dict[str, list[str]]:
+) -> list[Entry]:
     """The best single plan, and the best for each instruction. Both are picked with hindsight, on
     the test scenes' true state, which favours them."""
     wins: dict[str | None, Counter[str]] = defaultdict(Counter)
@@ -166,10 +192,10 @@ def _fixed(
             for group in (None, scene.instruction):
                 wins[group][plan] += won
     best = {group: counts.most_common(1)[0][0] for group, counts in wins.items()}
-    return {
-        "fixed": [best[None]] * len(scenes),
-        "fixed-per-task": [best[scene.instruction] for scene in scenes],
-    }
+    return [
+        Entry(method="fixed", plans=[best[None]] * len(scenes)),
+        Entry(method="fixed-per-task", plans=[best[scene.instruction] for scene in scenes]),
+    ]
 
 
 def _succeeded(outcome: Outcome) -> bool:

@@ -1,6 +1,7 @@
 """A vision-language planner in the street, before and after it learns from its own proved plans."""
 
 import argparse
+from dataclasses import replace
 from typing import Any
 
 from askwhen.core.extras import require
@@ -16,6 +17,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--control", action="store_true", help="only the conditional plan, which needs no planner"
     )
+    parser.add_argument(
+        "--seed",
+        metavar="N",
+        type=int,
+        action="append",
+        help="refine with this seed; may be repeated (default: 0, 1 and 2; with --quick, 0)",
+    )
 
 
 def run(args: argparse.Namespace) -> list[dict[str, Any]]:
@@ -23,4 +31,5 @@ def run(args: argparse.Namespace) -> list[dict[str, Any]]:
     from askwhen.bench.refine.experiment import FULL, QUICK, bench, control
 
     size = QUICK if args.quick else FULL
+    size = replace(size, seeds=list(dict.fromkeys(args.seed or size.seeds)))
     return control(size) if args.control else bench(size, args.model or MODEL)

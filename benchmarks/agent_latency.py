@@ -8,11 +8,12 @@ import argparse
 import random
 import time
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 
+import numpy as np
 from pydantic_ai import Agent, DeferredToolRequests, ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models.function import FunctionModel
+from rows import show
 
 import askwhen
 from askwhen.integrations import Approver
@@ -80,12 +81,16 @@ def measure(characters: int, runs: int, folder: Path) -> None:
                 if agent.run_sync(text).output == "done":
                     spent = time.perf_counter() - wall, time.process_time() - cpu
                     times[agent is gated].append(spent)
-    for at, clock in enumerate(("wall", "CPU")):
-        without, with_gate = (1000 * median(one[at] for one in times[key]) for key in times)
-        print(
-            f"{characters:>6,} characters, {clock:>4}: {without:5.1f} ms without the gate, "
-            f"{with_gate:5.1f} with it, {with_gate - without:5.1f} added"
-        )
+    without, with_gate = (1000 * np.median(times[gated], axis=0) for gated in (False, True))
+    wall, cpu = with_gate - without
+    show(
+        "added",
+        (0, 0),
+        characters=characters,
+        without_a_gate_ms=without[0],
+        added_wall_time_ms=wall,
+        added_cpu_time_ms=cpu,
+    )
 
 
 if __name__ == "__main__":

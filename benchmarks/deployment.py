@@ -5,7 +5,8 @@ Run: python benchmarks/deployment.py [--init] [--plot docs/images/deployment.png
 The first gate is calibrated on 300 rows, or with --init on none. Midway the kitchen is rearranged,
 so that what went into one drawer or bin goes into another. The service and `retrain` are the real
 ones, without HTTP. A simulated operator picks the first right option and marks no other, unless
-what was meant is forbidden. Each gate is also measured on fixed requests that are never served.
+what was meant is forbidden. A row is one stretch of episodes: its help and success as served, and
+those of its gate on fixed requests that are drawn apart.
 """
 
 import argparse
@@ -14,11 +15,13 @@ import tempfile
 import warnings
 from dataclasses import replace
 from importlib.resources import files
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
+from rows import show
 
 import askwhen
 from askwhen.gate.uncalibrated import init_gate
@@ -32,7 +35,6 @@ FIRST_ROWS = 300
 EVERY = 100
 HELD_OUT = 1000
 WINDOW = 200
-STRETCH = 1000
 MOVED = {
     "top drawer": "bottom drawer",
     "bottom drawer": "top drawer",
@@ -77,47 +79,56 @@ def first_gate(folder, init, seed):
 
 
 def deploy(folder, args):
-    """Each episode's (asked, succeeded), and (episode, help, success) at each change of gate."""
+    """Each episode's (asked, succeeded), and by episode, each stretch that begins after it."""
     half = args.episodes // 2
     rows = generate("kitchen", args.episodes, seed=3 * args.seed)
     held_out = generate("kitchen", HELD_OUT, seed=3 * args.seed + 1)
-    live, gates, rung = [], [], None
+    live, stretches, rung = [], {}, None
 
     def measure(number, event):
         gate = service.gate
         figures = askwhen.evaluate(gate, held_out) if gate.calibrated and not rung else None
-        gates.append((number, *((figures.help_rate, figures.success) if figures else (1, 1))))
-        print("{:7}{:15.3f}{:9.3f}  ".format(*gates[-1]) + event, flush=True)
+        stretches[number] = {
+            "event": event,
+            "held_out_help": figures and figures.help_rate,
+            "held_out_success": figures and figures.success,
+            "tries_that_failed": 0,
+        }
 
-    print("episode  held-out help  success")
     with open_record(db := folder / "gate.db") as record:
         gate = first_gate(folder, args.init, 3 * args.seed + 2)
         service = Service(gate, record, audit_rate=args.audit_rate, seed=args.seed)
-        measure(0, "the first gate")
+        measure(0, "The first gate")
         for number, row in enumerate([*rows[:half], *rearranged(rows[half:])], 1):
             live.append(serve(service, row))
             if not rung and service.alarm()["state"] == "ringing":
-                measure(rung := number, "the alarm rings")
+                measure(rung := number, "The alarm rings")
             if number % EVERY == 0 and readiness(service.gate, db, []).ready:
                 result, rung = retrain(service.gate, db), None
                 service.swap(result.gate)
-                both = result.comparison
-                event = f"recent help {both.old:.3f}, new {both.new:.3f}. {result.why}"
-                measure(number, event) if result.replaces else print(f"{number:7}{'':26}{event}")
+                if result.replaces:
+                    measure(number, "A new gate")
+                else:
+                    stretches[max(stretches)]["tries_that_failed"] += 1
             if number == half:
                 held_out = rearranged(held_out)
-                measure(number, "the kitchen is rearranged")
-    return np.array(live, dtype=float), np.array(gates)
+                measure(number, "The kitchen is rearranged")
+    return np.array(live, dtype=float), stretches
 
 
-def plot(live, gates, audit_rate, path):
+def plot(live, stretches, audit_rate, path):
+    # Where no gate decides, a person decides everything.
+    keys = "held_out_help", "held_out_success"
+    gates = np.array(
+        [[1 if one[k] is None else one[k] for k in keys] for one in stretches.values()]
+    )
     figure = Figure(figsize=(7.5, 5), layout="constrained")
     panels = figure.subplots(2, sharex=True, height_ratios=(3, 2))
     windows = live.reshape(-1, WINDOW, 2).mean(axis=1)
     middles = (np.arange(len(windows)) + 0.5) * WINDOW
     for column, (axes, name) in enumerate(zip(panels, ("Help", "Success"), strict=True)):
-        edges = [*gates[:, 0], len(live)]
-        steps = axes.stairs(gates[:, column + 1], edges, baseline=None, color="#0072b2", lw=1.5)
+        edges = [*stretches, len(live)]
+        steps = axes.stairs(gates[:, column], edges, baseline=None, color="#0072b2", lw=1.5)
         (points,) = axes.plot(middles, windows[:, column], "o", color="#d55e00", markersize=4)
         change = axes.axvline(len(live) // 2, color="0.5", linestyle=":", zorder=0)
         axes.set(ylabel=name, xlim=(0, len(live)), axisbelow=True)
@@ -149,13 +160,14 @@ def main():
     # Generated requests repeat, as real ones do, and `evaluate` would warn of each repeat.
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as folder:
-        live, gates = deploy(Path(folder), args)
-    for start in range(0, len(live), STRETCH):
-        stretch = live[start : start + STRETCH]
-        figures = "help {:.3f}, success {:.3f}".format(*stretch.mean(axis=0))
-        print(f"As served in episodes {start + 1} to {start + len(stretch)}: {figures}")
+        live, stretches = deploy(Path(folder), args)
+    for start, end in pairwise([*stretches, len(live)]):
+        if start < end:
+            asked, succeeded = live[start:end].mean(axis=0)
+            served = {"episodes": f"{start + 1:,} to {end:,}", "help": asked, "success": succeeded}
+            show("stretches", (3 * args.seed, 3 * args.seed + 2), **served, **stretches[start])
     if args.plot:
-        plot(live, gates, args.audit_rate, args.plot)
+        plot(live, stretches, args.audit_rate, args.plot)
 
 
 if __name__ == "__main__":

@@ -13,14 +13,18 @@ import statistics
 from itertools import product
 
 import numpy as np
+from rows import show
 
 from askwhen.conformal import Drift
 
 CHANGES = (0, 20, 100, 1000)
 CALIBRATION = (29, 100, 400)
-# How the added failures look: above all earlier levels, like the earlier failures, or like them
-# where levels are 0 for most episodes and take only four other values.
-KINDS = ("worse", "alike", "tied")
+# How the added failures look. In the last kind, levels are 0 for most episodes.
+KINDS = {
+    "worse": "are worse than any before",
+    "alike": "are like the earlier ones",
+    "tied": "are like them, and *r* has five values",
+}
 PATIENCE = 400
 RECALIBRATE_EVERY = 4
 
@@ -44,7 +48,7 @@ def delay(drift, levels):
 
 def run(kind, size, seed):
     """Whether it raised a false alarm, and its delay at each change that came before any."""
-    rng = np.random.default_rng([KINDS.index(kind), size, seed])
+    rng = np.random.default_rng([list(KINDS).index(kind), size, seed])
     drift = Drift(draw(rng, size, kind), target=0.9, seed=int(rng.integers(2**62)))
     delays = {}
     for change in CHANGES:
@@ -69,29 +73,41 @@ def recalibrated(seed, success, carried):
     return math.inf
 
 
+def median(delays):
+    middle = statistics.median(delays)
+    return round(middle) if middle < math.inf else f"over {PATIENCE}"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=400, help="for each line of the table")
     runs = parser.parse_args().runs
-    print(f"median delay (share seen within {PATIENCE}) for a change after {CHANGES} audits")
-    false_alarms = []
+    seeds, false_alarms = (0, runs - 1), []
     for kind, size in product(KINDS, CALIBRATION):
         alarms, delays = zip(*(run(kind, size, seed) for seed in range(runs)), strict=True)
         false_alarms += alarms
-        cells = []
-        for change in CHANGES:
-            taken = [one[change] for one in delays if change in one]
-            cells.append(f"{statistics.median(taken):5.0f} ({np.isfinite(taken).mean():4.0%})")
-        print(f"{kind:6}{size:4} calibrated  false alarms {np.mean(alarms):5.1%}", *cells)
-    print(f"false alarms in all {len(false_alarms):,} runs: {np.mean(false_alarms):.1%}")
+        taken = {change: [one[change] for one in delays if change in one] for change in CHANGES}
+        show(
+            "delays",
+            seeds,
+            added_failures=KINDS[kind],
+            calibration_episodes=size,
+            false_alarms=np.mean(alarms),
+            **{f"after_{change:_}": median(each) for change, each in taken.items()},
+            missed=max(np.isinf(each).mean() for each in taken.values()),
+        )
+    show("delays", seeds, added_failures="All runs", false_alarms=np.mean(false_alarms))
     for carried in (True, False):
         false, true = (
             [recalibrated(s, share, carried) for s in range(runs)] for share in (0.9, 0.7)
         )
-        print(
-            f"a new gate every {RECALIBRATE_EVERY} audits, bets {('dropped', 'kept')[carried]}:",
-            f"false alarms {np.isfinite(false).mean():.1%},",
-            f"change seen {np.isfinite(true).mean():.1%} (median {statistics.median(true):.0f})",
+        show(
+            "retrained",
+            seeds,
+            each_new_gate="takes over the bets" if carried else "starts afresh",
+            false_alarms=np.isfinite(false).mean(),
+            missed=np.isinf(true).mean(),
+            median_audits=median(true),
         )
 
 

@@ -12,13 +12,15 @@ import time
 import tracemalloc
 import warnings
 from contextlib import suppress
+from functools import partial
+from importlib.metadata import version
 from pathlib import Path
-from statistics import fmean
 
 import numpy as np
 from crepes import ConformalClassifier
 from crepes.extras import hinge
 from mapie.classification import SplitConformalClassifier
+from rows import show
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 import askwhen
@@ -27,6 +29,7 @@ from askwhen.gate.overlap import row_digest
 from askwhen.gate.sample import fair_sample
 
 RNG = np.random.default_rng(0)
+SEEDS = (0, 0)
 
 
 def seconds(job, repeats=3):
@@ -36,6 +39,14 @@ def seconds(job, repeats=3):
         job()
         best = min(best, time.process_time() - start)
     return best
+
+
+def peak_mb(job):
+    tracemalloc.start()
+    job()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return round(peak / 1e6)
 
 
 def draw(count, options):
@@ -77,53 +88,28 @@ def against_peers(count=1_000_000, options=10):
         peer = SplitConformalClassifier(Given().fit(scores, labels), 0.9, prefit=True)
         peer.conformalize(scores, labels).predict_set(scores[:1])
 
-    times = {
-        "askwhen sets": seconds(lambda: ours("sets")),
-        "askwhen fewest": seconds(lambda: ours("fewest")),
-        "MAPIE": seconds(mapie),
-        "crepes": seconds(lambda: ConformalClassifier().fit(hinge(scores, classes, labels))),
+    def crepes():
+        ConformalClassifier().fit(hinge(scores, classes, labels))
+
+    times = {f"askwhen, `{name}`": seconds(partial(ours, name)) for name in ("sets", "fewest")}
+    peers = {
+        f"MAPIE {version('mapie')}": seconds(mapie),
+        f"crepes {version('crepes')}": seconds(crepes),
     }
-    print(f"From arrays of {count:,} rows and {options} options to a threshold:")
-    for name, taken in times.items():
-        ratio = taken / min(times["MAPIE"], times["crepes"])
-        print(f"  {name:<16}{taken:6.2f} s  {ratio:5.2f} of the faster peer")
+    for name, taken in (times | peers).items():
+        ratio = taken / min(peers.values())
+        show("peers", SEEDS, library=name, seconds=taken, against_the_faster_peer=ratio)
 
 
 def latency():
     rows = examples(1000, 24)
     gate = askwhen.calibrate(rows, target=0.7)
     each = seconds(lambda: [gate.decide(row) for row in rows], repeats=7) / len(rows)
-    print(f"One decision from 24 given scores: {each * 1e6:.0f} microseconds")
+    show("decision", SEEDS, options=24, microseconds_for_one_decision=each * 1e6)
 
 
-def growth():
-    print("From a file of rows with 10 options to a saved gate:")
-    results = []
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "rows.jsonl")
-
-        def job():
-            askwhen.calibrate(askwhen.read_examples(file)).save(Path(folder, "gate"))
-
-        for count in (10_000, 100_000):
-            askwhen.write_examples(examples(count, 10), file)
-            # Both sizes are timed over equally long, so that both meet the machine's slow spells.
-            taken = fmean(seconds(job, repeats=1) for _ in range(100_000 // count))
-            tracemalloc.start()
-            job()
-            peak = tracemalloc.get_traced_memory()[1] / 1e6
-            tracemalloc.stop()
-            results.append((taken, peak))
-            print(f"  {count:>7,} rows {taken:6.2f} s {peak:6.0f} MB")
-    print(
-        "  ten times the rows: {:.1f} times the time, {:.1f} times the memory".format(
-            *np.divide(*results[::-1])
-        )
-    )
-
-
-def against_parsing(count=100_000):
-    print(f"From a file of {count:,} scored rows, in passes of json.loads over it:")
+def growth(count):
+    """From a file of rows with 10 options to a saved gate, beside merely parsing the file."""
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "rows.jsonl")
         askwhen.write_examples(examples(count, 10), file)
@@ -140,13 +126,22 @@ def against_parsing(count=100_000):
         def save():
             askwhen.calibrate(askwhen.read_examples(file)).save(Path(folder, "gate"))
 
-        bare = seconds(parse)
-        print(f"  to checked rows and their digests {seconds(read) / bare:5.1f}")
-        print(f"  to a saved gate                   {seconds(save) / bare:5.1f}")
+        # Every size is timed over equally long, so that all meet the machine's slow spells.
+        turns = [[seconds(job, 1) for job in (parse, read, save)] for _ in range(300_000 // count)]
+        parsing, reading, saving = np.mean(turns, axis=0)
+        show(
+            "growth",
+            SEEDS,
+            rows=count,
+            seconds=saving,
+            against_json_loads=saving / parsing,
+            reading_against_json_loads=reading / parsing,
+            peak_memory_mb=peak_mb(save),
+        )
 
 
 def hostile_cells():
-    print("Reading or refusing a CSV with one awkward cell:")
+    """Reading or refusing a CSV with one awkward cell."""
     options = "|".join(f"option {number}" for number in range(10_000))
     cells = {
         "scores with 4,000,000 spaces": ("a|b", "scores", "1" + " " * 4_000_000 + "2"),
@@ -169,18 +164,13 @@ def hostile_cells():
                 csv.writer(table).writerows(
                     [("instruction", "options", column), ("go", listed, cell)]
                 )
-            taken = seconds(read, repeats=1)
-            tracemalloc.start()
-            read()
-            peak = tracemalloc.get_traced_memory()[1] / 1e6
-            tracemalloc.stop()
-            print(f"  {name:<30}{taken:6.2f} s {peak:6.0f} MB")
+            show("cells", cell=name, seconds=seconds(read, 1), peak_memory_mb=peak_mb(read))
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     against_peers()
     latency()
-    growth()
-    against_parsing()
+    growth(10_000)
+    growth(100_000)
     hostile_cells()

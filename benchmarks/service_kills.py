@@ -16,6 +16,7 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
+from rows import show
 from service_robots import connect, draw, save_gate, service
 
 import askwhen
@@ -113,5 +114,5 @@ if __name__ == "__main__":
     random.seed(0)
     with tempfile.TemporaryDirectory() as temporary:
         result = main(Path(temporary), args.kills, [Robot(seed) for seed in range(args.robots)])
-    print(json.dumps(result))
+    show("kills", (0, args.robots - 1), **result)
     sys.exit(bool(result["lost"] or result["doubled"]))

@@ -13,9 +13,11 @@ import statistics
 import tempfile
 import time
 from io import BytesIO
+from itertools import product
 from pathlib import Path
 
 from PIL import Image
+from rows import show
 from service_robots import OPTIONS, connect, draw, save_gate, service
 
 import askwhen
@@ -97,7 +99,7 @@ def after(seconds: float):
     return lambda: time.perf_counter() > end
 
 
-def main(folder: Path, rounds: int, seconds: float, pause: float, only: str) -> None:
+def main(folder: Path, rounds: int, seconds: float, pauses: list[float], only: str) -> None:
     save_gate(folder / "given")
     save_scoring_gate(folder / "default")
     cases = {
@@ -106,8 +108,7 @@ def main(folder: Path, rounds: int, seconds: float, pause: float, only: str) -> 
         "49 million pixels in 10 MB": ("given", large_image),
         "10,000 options, default scorer": ("default", many_options),
     }
-    print(f"{'':32}{'p50 ms':>16}{'p99 ms':>16}{'ratio':>7}{'large':>7}")
-    for number, (name, (gate, large)) in enumerate(cases.items()):
+    for number, (pause, (name, (gate, large))) in enumerate(product(pauses, cases.items())):
         if only not in name:
             continue
         alone, shared, decided = [], [], 0
@@ -115,16 +116,23 @@ def main(folder: Path, rounds: int, seconds: float, pause: float, only: str) -> 
             asyncio.run(ordinary(url, pause, after(0.5)))
             # Encoding one such question outlasts all the rounds of the others.
             for turn in range(1 if gate == "default" else rounds):
+                time.sleep(SETTLE if turn else 0)
                 bodies = [json.dumps(large(BODIES * turn + one)).encode() for one in range(BODIES)]
                 alone += asyncio.run(ordinary(url, pause, after(seconds)))
                 times, sent = beside(url, pause, bodies, seconds)
                 shared, decided = shared + times, decided + sent
-                time.sleep(SETTLE)
         a, b = ([1000 * cut for cut in statistics.quantiles(t, n=100)] for t in (alone, shared))
-        print(
-            f"{name:32}{a[49]:8.1f}{b[49]:8.1f}{a[98]:8.1f}{b[98]:8.1f}{b[98] / a[98]:7.2f}"
-            f"{decided:7}",
-            flush=True,
+        show(
+            "neighbours",
+            (1, 1),
+            large_question=name,
+            pause_s=f"{pause:g}",
+            median_alone=a[49],
+            median_beside_it=b[49],
+            p99_alone=a[98],
+            p99_beside_it=b[98],
+            p99_ratio=b[98] / a[98],
+            large_ones_decided=decided,
         )
 
 
@@ -132,7 +140,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=2)
     parser.add_argument("--seconds", type=float, default=20)
-    parser.add_argument("--pause", type=float, default=0, help="a robot's mean rest, in seconds")
+    parser.add_argument("--pause", type=float, nargs="+", default=[0, 1], help="mean rests, in s")
     parser.add_argument("--only", default="", help="the cases whose names hold this text")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:

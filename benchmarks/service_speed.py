@@ -1,7 +1,7 @@
 """Decisions a second with 100 robots, beside a bare FastAPI route, and with a million on record.
 
 The servers take turns in short rounds, so that other load on the machine falls on all alike.
-Needs the extra `serve`, `pip install psutil`, and 2 GB of disk.
+Needs the extra `serve`, `pip install psutil`, and 3 GB of disk.
 """
 
 import argparse
@@ -18,12 +18,14 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 import psutil
+from rows import show
 from service_robots import connect, draw, process, save_gate, service
 
 from askwhen.core.ids import new_id
 
 ROBOTS = 100
 SEED_ROWS = 10_000
+SEEDS = (0, 2)
 OPERATOR_ROUTES = ("/v1/questions", "/v1/summary", "/metrics")
 
 
@@ -106,13 +108,18 @@ def compare(rivals: dict, rounds: int, seconds: float, keys) -> None:
             wall[name] += time.perf_counter() - start
             cpu[name] += cpu_seconds(server) - used
     rates = {name: len(times[name]) / wall[name] for name in rivals}
-    peer = max(rate for name, rate in rates.items() if name.startswith("bare"))
-    print(f"{'':32}{'a second':>10}{'ratio':>7}{'CPU ms':>8}{'p50 ms':>8}{'p99 ms':>8}")
+    peer = max(rate for name, rate in rates.items() if name.startswith("Bare"))
     for name, rate in rates.items():
         cuts = statistics.quantiles(times[name], n=100)
-        print(
-            f"{name:32}{rate:10.0f}{rate / peer:7.2f}{1000 * cpu[name] / len(times[name]):8.2f}"
-            f"{1000 * cuts[49]:8.0f}{1000 * cuts[98]:8.0f}"
+        show(
+            "speed",
+            SEEDS,
+            server=name,
+            requests_a_second=round(rate),
+            against_the_faster_peer=rate / peer,
+            cpu_for_each_ms=1000 * cpu[name] / len(times[name]),
+            median_ms=1000 * cuts[49],
+            p99_ms=1000 * cuts[98],
         )
 
 
@@ -122,27 +129,30 @@ def main(folder: Path, full: Path, rows: int, rounds: int, keys, stack: ExitStac
         with service(gate, full) as (_, url):
             asyncio.run(work(url, min(rows, SEED_ROWS)))
         multiply(full, rows)
-    print(f"{rows:,} decisions take {full.stat().st_size / 1e6:,.0f} MB")
+    size = round(full.stat().st_size / 1e6)
 
     bare = stack.enter_context(process(Path(__file__).with_name("service_bare.py"), folder / "b"))
     asyncio.run(load(bare[1], "/in-loop", 0.2))
-    routes = {"bare, async def": "/in-loop", "bare, def": "/in-thread"}
+    routes = {"Bare route, `async def`": "/in-loop", "Bare route, `def`": "/in-thread"}
     rivals = {name: (*bare, route) for name, route in routes.items()}
     services = {}
-    for name, record in {"askwhen, new": folder / "new.db", f"askwhen, {rows:,}": full}.items():
+    records = {
+        "askwhen, a new record": (folder / "new.db", 0),
+        f"askwhen, {rows:,} decisions on record": (full, size),
+    }
+    for name, (record, megabytes) in records.items():
         start = time.perf_counter()
         # Nobody answers here, so the questions expire, which writes as much as an answer does.
         server, url = stack.enter_context(service(gate, record, "--expire", 0.5))
         asyncio.run(load(url, "/v1/decisions", 0.01))
-        print(
-            f"{name}: {time.perf_counter() - start:.1f} s to start ({cpu_seconds(server):.1f} CPU)"
-        )
-        rivals[name], services[name] = (server, url, "/v1/decisions"), url
+        services[name] = {"record_mb": megabytes, "start_s": time.perf_counter() - start}
+        rivals[name] = server, url, "/v1/decisions"
     compare(rivals, rounds, 1.5, keys)
-    for name, url in services.items():
-        took = [f"{route} {asyncio.run(median_ms(url, route)):.1f} ms" for route in OPERATOR_ROUTES]
-        memory = psutil.Process(rivals[name][0].pid).memory_info().rss / 1e6
-        print(f"{name}: {', '.join(took)}; {memory:.0f} MB of memory")
+    for name, figures in services.items():
+        server, url, _ = rivals[name]
+        slowest = max(asyncio.run(median_ms(url, route)) for route in OPERATOR_ROUTES)
+        memory = round(psutil.Process(server.pid).memory_info().rss / 1e6)
+        show("size", SEEDS, server=name, **figures, memory_mb=memory, slowest_list_ms=slowest)
 
 
 if __name__ == "__main__":

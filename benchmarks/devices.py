@@ -14,6 +14,7 @@ from random import Random
 import numpy as np
 import torch
 import transformers
+from rows import show
 
 from askwhen.confidence import calibrated_math
 from askwhen.confidence.respondents import open_respondent
@@ -68,24 +69,35 @@ def refining(name, dtype):
     return work
 
 
-def compare(title, job, name, dtypes):
+def compare(title, job, name, other_device, dtypes):
     results = []
-    for device, dtype in [("cpu", "float32"), *(("cuda", dtype) for dtype in dtypes)]:
+    for device, dtype in [("cpu", "float32"), *((other_device, dtype) for dtype in dtypes)]:
         os.environ["ASKWHEN_DEVICE"] = device
         work = job(name, dtype)
         start = time.perf_counter()
         values = work()
-        torch.cuda.synchronize()
+        torch.get_device_module(device).synchronize()
         results.append((time.perf_counter() - start, values))
-        (slow, reference), (seconds, _) = results[0], results[-1]
-        gap = "" if values is None else f"largest gap {np.abs(values - reference).max():.1e}"
-        print(f"{title:34}{device:5}{dtype:9}{seconds:7.2f} s{slow / seconds:6.1f}x  {gap}")
+    (slow, reference), *others = results
+    for dtype, (seconds, values) in zip(dtypes, others, strict=True):
+        show(
+            "devices",
+            (0, 0),
+            work=title,
+            device=torch.cuda.get_device_name() if other_device == "cuda" else other_device,
+            dtype=dtype,
+            cpu_s=slow,
+            gpu_s=seconds,
+            times_as_fast=slow / seconds,
+            largest_gap=None if values is None else f"{np.abs(values - reference).max():.1e}",
+        )
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--language", default="HuggingFaceTB/SmolLM2-360M")
     parser.add_argument("--vision", default="HuggingFaceTB/SmolVLM-256M-Instruct")
+    parser.add_argument("--device", default="cuda", choices=["cuda", "mps", "cpu"])
     parser.add_argument("--random", action="store_true")
     args = parser.parse_args()
     torch.set_num_threads(2)
@@ -96,6 +108,8 @@ if __name__ == "__main__":
             language = with_random_weights(language, *kinds, Path(temporary, "language"))
             kinds = transformers.AutoModelForImageTextToText, transformers.AutoProcessor
             vision = with_random_weights(vision, *kinds, Path(temporary, "vision"))
-        compare("Score 32 kitchen requests", scoring, language, ["float32", "bfloat16"])
-        compare("Answer 192 questions", answering, language, ["float32", "bfloat16"])
-        compare("Sample and train on 24 scenes", refining, vision, ["float32"])
+        compare(
+            "Score 32 kitchen requests", scoring, language, args.device, ["float32", "bfloat16"]
+        )
+        compare("Answer 192 questions", answering, language, args.device, ["float32", "bfloat16"])
+        compare("Sample and train on 24 scenes", refining, vision, args.device, ["float32"])

@@ -12,13 +12,20 @@ import warnings
 from pathlib import Path
 
 import numpy as np
+from rows import show
 
 import askwhen
 from askwhen.scorers import open_scorer
 from askwhen.scorers.blend import Blend
 
 TARGET = 0.85
-FIGURES = ("success", "help_rate", "wrong_alone", "menu_size")
+SURE = 0.8
+FIGURES = {
+    "success": "success",
+    "help": "help_rate",
+    "wrong_alone": "wrong_alone",
+    "menu": "menu_size",
+}
 
 
 def main():
@@ -38,20 +45,29 @@ def main():
     # The promise is on average, so some single resplits fall short of it.
     warnings.filterwarnings("ignore", "The gate falls short")
 
-    print(f"Target {TARGET} on average; means over {args.resplits} resplits; blend {blend.weights}")
-    print(f"{'scorer':10} {'policy':7} {'rows':12}", *(f"{name:>11}" for name in FIGURES))
-    for name, scorer in (("adapted", adapted), ("embedding", embedding), ("blend", blend)):
+    for name, scorer in (("Adapted", adapted), ("`embed`", embedding), ("Their blend", blend)):
         rows = askwhen.score(scorer, calibration + test)
+        show("sureness", scorer=name, **sureness(rows))
         for policy in ("sets", "fewest"):
-            means = np.nanmean(
-                [
-                    resplit(rows, len(calibration), policy, known, seed)
-                    for seed in range(args.resplits)
-                ],
-                axis=0,
+            seeds = range(args.resplits)
+            runs = [resplit(rows, len(calibration), policy, known, seed) for seed in seeds]
+            every, new = (
+                dict(zip(FIGURES, part, strict=True)) for part in np.nanmean(runs, axis=0)
             )
-            for part, figures in zip(("all", "new wording"), means, strict=True):
-                print(f"{name:10} {policy:7} {part:12}", *(f"{mean:11.3f}" for mean in figures))
+            figures = every | {"new_success": new["success"], "new_help": new["help"]}
+            show("help", (seeds[0], seeds[-1]), scorer=name, policy=f"`{policy}`", **figures)
+
+
+def sureness(rows):
+    """A row is ambiguous if a listener could not rule out some option that was not meant."""
+    ambiguous = np.array([not set(row.extra["plausible"]) <= set(row.acceptable) for row in rows])
+    right = np.array([row.options[np.argmax(row.scores)] in row.acceptable for row in rows])
+    sure = np.array([max(row.scores) > SURE for row in rows])
+    return {
+        "ambiguous": ambiguous.mean(),
+        "right_when_clear": right[~ambiguous].mean(),
+        "sure_when_ambiguous": sure[ambiguous].mean(),
+    }
 
 
 def resplit(rows, size, policy, known, seed):
@@ -60,7 +76,9 @@ def resplit(rows, size, policy, known, seed):
     gate = askwhen.calibrate(rows[:size], target=TARGET, confidence=None, policy=policy)
     parts = (rows[size:], [row for row in rows[size:] if row.instruction not in known])
     results = [askwhen.evaluate(gate, part) for part in parts]
-    return np.array([[getattr(result, name) for name in FIGURES] for result in results], float)
+    return np.array(
+        [[getattr(result, name) for name in FIGURES.values()] for result in results], float
+    )
 
 
 if __name__ == "__main__":

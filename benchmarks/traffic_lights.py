@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from rows import show
 
 import askwhen
 from askwhen.conformal import perception_scores
@@ -22,6 +23,8 @@ VIEWS = 3
 TRAINING_PHOTOS, CALIBRATION_PHOTOS = 400, 500
 TARGET, PAPERS_THRESHOLD = 0.99, 0.7
 PROMISES = {"95% confidence": 0.95, "on average": None}
+FIGURES = ("success", "wrong_alone", "questions", "views")
+PHOTO_SEED, RESPLIT_SEED = 0, 1
 
 
 def with_views(row, rng):
@@ -40,7 +43,7 @@ def with_views(row, rng):
 
 def split_photos(folder):
     """The training photos, and those that are held out."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(PHOTO_SEED)
     rows = [with_views(row, rng) for row in askwhen.read_examples(folder)]
     rows = [rows[position] for position in rng.permutation(len(rows))]
     return rows[:TRAINING_PHOTOS], rows[TRAINING_PHOTOS:]
@@ -79,7 +82,7 @@ def as_arrays(rows):
 
 def compare(rows, resplits):
     """Each method's success, wrong alone, questions and views, in each resplit."""
-    rng = np.random.default_rng(1)
+    rng = np.random.default_rng(RESPLIT_SEED)
     first_views = [replace(row, views=row.views[:1]) for row in rows]
     results = defaultdict(list)
     for _ in range(resplits):
@@ -109,10 +112,9 @@ def main():
 
     # Among hundreds of test sets, a few fall short by chance.
     warnings.filterwarnings("ignore", "The gate falls short")
-    print("| Method | Success | Wrong alone | Questions | Views |\n|---|---|---|---|---|")
-    for method, figures in compare(rows, args.resplits).items():
-        success, wrong, questions, views = np.mean(figures, axis=0)
-        print(f"| {method} | {success:.4f} | {wrong:.4f} | {questions:.3f} | {views:.2f} |")
+    for method, runs in compare(rows, args.resplits).items():
+        means = dict(zip(FIGURES, np.mean(runs, axis=0), strict=True))
+        show("methods", (PHOTO_SEED, RESPLIT_SEED), method=method, **means)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 import json
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -203,8 +204,9 @@ def test_siglip_scores_zero_shot_as_transformers_does(tmp_path):
         scorer.score([question(HIDDEN, options=["very " * 70 + "red"])])
 
 
-def test_the_default_head_reads_real_traffic_lights(shared_data):
-    from benchmarks.traffic_lights import split_photos
+def test_the_default_head_reads_real_traffic_lights(shared_data, monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[3] / "benchmarks")
+    from traffic_lights import split_photos
 
     folder = shared_data / "traffic-lights"
     training = {row.id for row in split_photos(folder)[0]}

@@ -8,6 +8,7 @@ settings with `validation`. Rows of one prompt depend on each other, so each mod
 
 import argparse
 import random
+import re
 import time
 import warnings
 from dataclasses import replace
@@ -94,6 +95,7 @@ def compare(table, alone, sampled, resplits):
         show(
             table,
             (0, resplits - 1),
+            id=re.sub(r"\W+", "-", name),
             method=name,
             success=1 - fmean(wrongs),
             help=fmean(helps),

@@ -2,7 +2,7 @@
 
 pip install mapie crepes && python benchmarks/gate_speed.py
 
-Times are this process's CPU time. The short ones are the best of several runs.
+Times are this process's CPU time. The short ones are the median of several runs.
 """
 
 import csv
@@ -33,12 +33,12 @@ SEEDS = (0, 0)
 
 
 def seconds(job, repeats=3):
-    best = float("inf")
+    times = []
     for _ in range(repeats):
         start = time.process_time()
         job()
-        best = min(best, time.process_time() - start)
-    return best
+        times.append(time.process_time() - start)
+    return np.median(times)
 
 
 def peak_mb(job):

@@ -64,7 +64,8 @@ def record(name, command):
         "seeds": seeds,
         "machine": machine(),
         "cpu_seconds": round(used.children_user + used.children_system),
-        "rows": rows,
+        # The curves of a plot would outweigh all the figures.
+        "rows": [{key: row[key] for key in row if key != "curve"} for row in rows],
     }
     RESULTS.mkdir(exist_ok=True)
     (RESULTS / f"{name}.json").write_text(json.dumps(result, indent=1) + "\n", "utf-8")

@@ -86,7 +86,11 @@ def _in_place_of(skill: Skill, slot: str, before: str, after: str, *, asked: boo
     """The sentence so far, with words that ask for the slot or leave it open."""
     noun, bare = _spoken(slot), _ARTICLE.sub("", before)
     pronoun = _PRONOUNS.get(noun.rpartition(" ")[2])
-    if _is_number(skill, slot):
+    if before.lower().split()[-1:] == [noun] and before.endswith(" "):
+        # A label, as in "to room {room}".
+        bare = _ARTICLE.sub("", before[: -len(noun) - 1])
+        words = f"which {noun}", f"some {noun}"
+    elif _is_number(skill, slot):
         counted = after[1:2].isalpha() and noun.rstrip("s") in after.lower()
         words = ("how many", "some") if counted else (f"what {noun}", f"some {noun}")
     elif after.lower().split()[:1] == [noun]:

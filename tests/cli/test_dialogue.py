@@ -66,6 +66,14 @@ def test_a_person_answers_in_the_terminal(folder, capsys, monkeypatch, typed, en
     assert ending in decided(folder, capsys, WHERE, "--interactive")
 
 
+@pytest.mark.parametrize(("typed", "times"), [("banana\n7\n2\n", 2), ("0\n", 0), ("2\n", 0)])
+def test_a_repeated_question_says_that_the_answer_did_not_fit(
+    folder, capsys, monkeypatch, typed, times
+):
+    monkeypatch.setattr("sys.stdin", io.StringIO(typed))
+    assert decided(folder, capsys, WHERE, "--interactive").count("fits nothing") == times
+
+
 def test_a_typed_number_is_never_taken_for_a_position(monkeypatch):
     ask = Ask(options=(), question="How many?\x1b[2J", about="count", values=(2, 1), reason="")
     monkeypatch.setattr("sys.stdin", io.StringIO("1\n"))

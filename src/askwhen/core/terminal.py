@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _ALWAYS = re.compile(r"^always\b[ ,:]*|[ ,]+always$", re.IGNORECASE)
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _FOR_A_CALL = "   1  yes\n   0  no, or say why not\n      argument=value corrects one argument"
+_UNFIT = "That answer fits nothing here, or more than one thing. Try again, or type cancel."
 
 
 def printable(text: str) -> str:
@@ -60,8 +61,13 @@ def read_pick(options: Sequence[str], prompt: str) -> str | None:
     return None
 
 
-def ask_text(ask: Ask) -> str:
-    """The question and its values. Numbers stand unnumbered, as a typed one would be ambiguous."""
+def ask_text(ask: Ask, after: Ask | None = None) -> str:
+    """The question and its values. Numbers stand unnumbered, as a typed one would be ambiguous.
+
+    Where the answer to the question before has changed nothing, it says so first.
+    """
+    if after and (after.question, after.values) == (ask.question, ask.values):
+        return f"{_UNFIT}\n{ask_text(ask)}"
     labels, question = list(map(label, ask.values)), one_line(ask.question)
     if not labels:
         return question

@@ -98,8 +98,10 @@ def run_episode(
             return ended("failed", str(error))
         if (was_asked := isinstance(decision, Ask)) and answer is None:
             _show_request(question, decision)
+        last = None
         while isinstance(decision, Ask):
-            reply = (answer or _ask_in_terminal)(question, decision)
+            reply = answer(question, decision) if answer else _ask_in_terminal(decision, last)
+            last = decision
             try:
                 decision = decide_after(episode, decision, reply)
             except ModelError as error:
@@ -199,6 +201,6 @@ def _show_request(question: Question, ask: Decision) -> None:
     print("", *(printable(line) for line in lines if line), sep="\n")
 
 
-def _ask_in_terminal(question: Question, ask: Ask) -> Reply:
-    print(ask_text(ask))
+def _ask_in_terminal(ask: Ask, after: Ask | None) -> Reply:
+    print(ask_text(ask, after))
     return read_answer(ask)

@@ -63,10 +63,10 @@ def _converse(
         episode = gate.start(memory, robot=robot)
         for position in positions:
             print(_heading(row := rows[position], position + 1))
-            decision = episode.decide(row, can_look=False)
+            decision, last = episode.decide(row, can_look=False), None
             while isinstance(decision, Ask):
-                print(ask_text(decision))
-                decision = episode.reply(read_answer(decision))
+                print(ask_text(decision, after=last))
+                decision, last = episode.reply(read_answer(decision)), decision
             print(decision_text(decision), end="\n\n")
             if isinstance(decision, Act):
                 episode.did(row, decision.choice)

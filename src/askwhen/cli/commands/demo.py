@@ -53,12 +53,12 @@ def _converse(gate: Gate, scenes: list[Example]) -> None:
 
 def _hold_dialogue(gate: Gate, request: Example, answer: Callable[[Ask], Answer]) -> None:
     episode = gate.start()
-    decision = episode.decide(request)
+    decision, last = episode.decide(request), None
     if isinstance(decision, Ask):
         print(f"ASK: {decision.reason}")
     while isinstance(decision, Ask):
-        print(ask_text(decision))
-        decision = episode.reply(answer(decision))
+        print(ask_text(decision, after=last))
+        decision, last = episode.reply(answer(decision)), decision
     print(decision_text(decision))
 
 

@@ -49,6 +49,13 @@ def test_a_vetoed_row_asks_and_says_why(policy):
     assert "the floor is wet" in ask.reason
 
 
+@pytest.mark.parametrize("options", [["hold", "Hold."], ["set 5 mW", "set 5 MW"]])
+def test_listed_options_that_look_alike_are_not_taken_for_a_lone_one(options):
+    decision = sure_gate().decide(replace(row([0.01, 0.99]), options=options))
+    assert isinstance(decision, Act)
+    assert decision.choice == options[1]
+
+
 @pytest.mark.parametrize("policy", POLICIES)
 def test_a_lone_option_is_acted_on_only_with_an_absolute_score(policy):
     assert "only option" in sure_gate(policy).decide(row([1])).veto

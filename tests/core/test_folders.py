@@ -32,7 +32,7 @@ def test_copies_are_pointed_out_but_not_files_that_only_start_alike(tmp_path):
     lay_out(tmp_path, "a/1.bmp", "a/2.bmp", "b/1.bmp")
     for name, end in {"a/1.bmp": b"x", "a/2.bmp": b"x", "b/1.bmp": b"y"}.items():
         (tmp_path / name).write_bytes(bytes(1 << 20) + end)
-    with pytest.warns(UserWarning, match=r"1 of the 3 images are copies, such as .*2\.bmp"):
+    with pytest.warns(UserWarning, match=r"1 of 3 images is a copy, such as .*2\.bmp"):
         assert len(read_label_folders(tmp_path)) == 3
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from askwhen.core.credentials import refuse_secrets
+from askwhen.core.plural import counted
 from askwhen.gate.gate import Gate
 from askwhen.gate.policies import POLICIES
 from askwhen.gate.promise import PER
@@ -121,7 +122,8 @@ def uncalibrated_text(gate: Gate) -> str:
     """How many audits a gate from `init` needs."""
     most, least = audits_missing(gate), audits_missing(gate, own_scores=True)
     unless = f", or {least} if the questions bring their own scores" if least < most else ""
-    return f"This gate always asks until it is calibrated. That takes {most} audits in all{unless}."
+    audits = counted(most, "audit")
+    return f"This gate always asks until it is calibrated. That takes {audits} in all{unless}."
 
 
 def add_judge_flag(parser: argparse.ArgumentParser, what: str = "a proposed option") -> None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from askwhen.core.decision import Act, Ask, Decision
-from askwhen.core.plural import counted
+from askwhen.core.plural import counted, verb
 from askwhen.core.terminal import ask_text, menu_text, one_line
 from askwhen.gate.evaluation import Evaluation
 from askwhen.gate.gate import Gate
@@ -80,7 +80,8 @@ def evaluation_text(gate: Gate, evaluation: Evaluation) -> str:
             f"  {'pooled':<12}{evaluation.pooled_success:>7.1%}  {'':<18}of all steps succeed"
         )
     if count := evaluation.standing:
-        lines.append(f"  {'standing':<12}{count:>7,}  {'':<18}steps, which are in no other figure")
+        steps = verb(count, "step, which is", "steps, which are")
+        lines.append(f"  {'standing':<12}{count:>7,}  {'':<18}{steps} in no other figure")
     if evaluation.no_answer_rate:
         share = evaluation.no_answer_rate
         lines.append(f"  {'no answer':<12}{share:>7.1%}  {'':<18}of steps had no acceptable option")

@@ -19,6 +19,7 @@ from askwhen.confidence.signals import Signals, judged
 from askwhen.confidence.store import save_taught
 from askwhen.core.digest import digest
 from askwhen.core.errors import InputError
+from askwhen.core.plural import counted, out_of
 
 if TYPE_CHECKING:
     from askwhen.models.local.attempts import Attempt
@@ -123,8 +124,8 @@ class Taught:
             )
         if repeats := len(problems) - len(_marks(problems)):
             warnings.warn(
-                f"{repeats:,} of the {len(problems):,} questions repeat another. The promise holds "
-                "only if they were drawn that often; remove any that are mere copies.",
+                f"{out_of(repeats, len(problems), 'question', 'repeats', 'repeat')} another. "
+                "The promise holds only if they were drawn that often; remove any mere copies.",
                 stacklevel=2,
             )
         signals, right = self._judge(problems)
@@ -200,8 +201,9 @@ def warn_of_cuts(finished: Sequence[bool], max_tokens: int) -> None:
     """Say how many answers ran out of room."""
     if cut := len(finished) - sum(finished):
         warnings.warn(
-            f"{cut:,} of {len(finished):,} answers did not end within {max_tokens} tokens. They "
-            "count as wrong, and are never given. For longer answers, teach with --max-tokens.",
+            f"{out_of(cut, len(finished), 'answer')} did not end within "
+            f"{counted(max_tokens, 'token')}. Such an answer counts as wrong, and is never given. "
+            "For longer answers, teach with --max-tokens.",
             stacklevel=3,
         )
 

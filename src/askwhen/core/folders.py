@@ -6,6 +6,7 @@ from pathlib import Path
 
 from askwhen.core.digest import digest
 from askwhen.core.errors import InputError
+from askwhen.core.plural import out_of
 from askwhen.core.question import Example, View
 
 INSTRUCTION = "What does the image show?"
@@ -85,8 +86,8 @@ def _warn_of_copies(contents: dict[Path, str]) -> None:
     if copies:
         copy, original = copies[0]
         warnings.warn(
-            f"{len(copies)} of the {len(contents)} images are copies, such as {copy} of "
-            f"{original}. The promise needs independent examples: remove the copies.",
+            f"{out_of(len(copies), len(contents), 'image', 'is a copy', 'are copies')}, such as "
+            f"{copy} of {original}. The promise needs independent examples: remove the copies.",
             stacklevel=3,
         )
 

@@ -15,7 +15,7 @@ from askwhen.core.chat import columns as chat
 from askwhen.core.chat.messages import Message
 from askwhen.core.column import column, columns, defaults
 from askwhen.core.errors import InputError
-from askwhen.core.plural import counted
+from askwhen.core.plural import counted, verb
 from askwhen.core.remembered import PERSON, REMEMBERED, Remembered
 from askwhen.core.scores import has_labels, in_order
 from askwhen.core.skills.call import Call, parse
@@ -372,7 +372,7 @@ def checked_scores(
     values = in_order(scores, labels)
     if len(values) != count:
         raise InputError(
-            f"there {'is' if len(values) == 1 else 'are'} {counted(len(values), 'score')} for "
+            f"there {verb(len(values), 'is', 'are')} {counted(len(values), 'score')} for "
             f"{counted(count, 'option')}. Give one per option, in order."
         )
     if not math.isfinite(sum(values)):

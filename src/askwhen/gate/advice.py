@@ -35,7 +35,7 @@ def advise(gate: Gate, episodes: Episodes, *, untrained: bool) -> Iterator[str]:
     if branching:
         yield (
             f"{counted(branching, 'episode goes', 'episodes go')} on after a step with several "
-            "acceptable options. The promise covers them only if they were recorded along the "
+            "acceptable options. The promise covers an episode only if it was recorded along the "
             "option that this scorer ranks highest, as the later steps depend on it."
         )
     if gate.promise.method.converses and (astray := _led_astray(gate, episodes)):
@@ -123,5 +123,5 @@ def _why_it_asks(gate: Gate, episodes: Episodes, help_rate: float, untrained: bo
     if promise.method is not FEWEST and not promise.method.converses:
         remedies.append("--policy fewest")
     if len(episodes) < _FEW_EPISODES:
-        remedies.append(f"more than {len(episodes)} calibration episodes")
+        remedies.append(f"more than {counted(len(episodes), 'calibration episode')}")
     return f"This gate will {how_often}. {cause} What would help: {'; '.join(remedies)}."

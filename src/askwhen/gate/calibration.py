@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from askwhen.core.errors import InputError
+from askwhen.core.plural import counted, out_of, verb
 from askwhen.core.question import Example, describe
 from askwhen.core.scorer import Scorer, Trainable
 from askwhen.core.skills.skill import Skill
@@ -188,9 +189,9 @@ def gate_for(
         levels = evidence.summaries[promise.policy].levels
         hopeless = sum(map(math.isinf, levels))
         raise InputError(
-            f"No level keeps this promise: in {hopeless} of {len(levels)} episodes some step has "
-            "no acceptable option, and 'sets' counts that as a failure unless \"none of these\" "
-            "is scored. Use --policy fewest, lower the target, or add the missing options."
+            f"No level keeps this promise: in {out_of(hopeless, len(levels), 'episode')} some "
+            "step has no acceptable option, and 'sets' counts that as a failure unless \"none of "
+            'these" is scored. Use --policy fewest, lower the target, or add the missing options.'
         )
     behaviour = behaviour_for(promise, level, evidence.skills)
     outcomes = [play(behaviour, steps) for steps in episodes]
@@ -222,7 +223,9 @@ def _check_enough(promise: Promise, episodes: int, *, people: bool = False) -> N
     needed = needed_for(promise)
     if episodes >= needed:
         return
-    units = "people, as it has memory" if people else "episodes"
+    units = counted(needed, "episode")
+    if people:
+        units = f"{counted(needed, 'person', 'people')}, as it has memory"
     how_sure = "on average"
     remedy = "or lower the target"
     if promise.confidence is not None:
@@ -230,8 +233,8 @@ def _check_enough(promise: Promise, episodes: int, *, people: bool = False) -> N
         other = "use --on-average" if promise.method.has_average_form else "use --policy fewest"
         remedy = f"lower the target or the confidence, or {other}"
     raise InputError(
-        f"Too few examples: promising {percent(promise.target)} {how_sure} needs {needed} "
-        f"{units}, and there are {episodes}. Label {needed - episodes} more, {remedy}."
+        f"Too few examples: promising {percent(promise.target)} {how_sure} needs {units}, and "
+        f"there {verb(episodes, 'is', 'are')} {episodes}. Label {needed - episodes} more, {remedy}."
     )
 
 

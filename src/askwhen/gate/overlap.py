@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from askwhen.core.digest import digest
 from askwhen.core.errors import InputError
+from askwhen.core.plural import out_of
 from askwhen.core.question import NONE_OF_THESE, Example, describe, episodes_where
 
 _MARK = "trained_the_scorer"
@@ -55,8 +56,8 @@ def check_apart(train: Sequence[Example], calibration: Sequence[Example]) -> Non
         )
     if repeats:
         warnings.warn(
-            f"{repeats} of {len(calibration)} calibration rows equal a training row. That is fine "
-            "if such requests really repeat as often; if the rows are copies, remove them.",
+            f"{out_of(repeats, len(calibration), 'calibration row', 'equals', 'equal')} a training "
+            "row. That is fine if such requests really repeat as often; remove any mere copies.",
             stacklevel=3,
         )
 
@@ -79,8 +80,9 @@ def check_unseen(
         seen += learned or calibration_digest(row) in calibrated
     if seen:
         warnings.warn(
-            f"{seen} of {len(rows)} rows equal a row that the gate was made from. Unless such "
-            "requests really repeat as often, the figures flatter the gate: evaluate on new rows.",
+            f"{out_of(seen, len(rows), 'row', 'equals', 'equal')} a row that the gate was made "
+            "from. Unless such requests really repeat as often, the figures flatter the gate: "
+            "evaluate on new rows.",
             stacklevel=3,
         )
     return seen

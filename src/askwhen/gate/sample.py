@@ -8,7 +8,7 @@ from operator import attrgetter
 
 from askwhen.core.errors import InputError
 from askwhen.core.files import check_episodes, check_ids, is_exported
-from askwhen.core.plural import counted
+from askwhen.core.plural import counted, out_of, verb
 from askwhen.core.question import Example, by_episode, describe
 from askwhen.gate.overlap import row_digest, without_marked
 from askwhen.gate.steps import labelled
@@ -34,8 +34,8 @@ def fair_sample(examples: Sequence[Example], *, given_scores: bool) -> list[Exam
     kept = without_marked(rows) if given_scores else rows
     if len(kept) < len(rows):
         warnings.warn(
-            f"{len(rows) - len(kept)} of {len(rows)} rows are left out: the scorer that wrote "
-            "their scores had learned from them, so they would flatter it.",
+            f"{out_of(len(rows) - len(kept), len(rows), 'row', 'is', 'are')} left out: the scorer "
+            "that wrote the scores had learned from such rows, so they would flatter it.",
             stacklevel=3,
         )
     return kept
@@ -104,10 +104,11 @@ def _check_copies(rows: Sequence[Example]) -> None:
     content, times = counts.most_common(1)[0]
     first, second, *_ = (row for row, its in zip(bare, contents, strict=True) if its == content)
     where = f" (again: {second.origin})" if second.origin else ""
+    are = verb(copies, "is an exact copy of another", "are exact copies of others")
     raise InputError(
         f"{describe(first)} stands {times:,} times{where}: {copies:,} of the {len(rows):,} rows "
-        f"are exact copies of others, so a promise for {len(rows):,} would not hold. Remove "
-        "pasted rows or, if these requests really repeated, give each row its own 'id'."
+        f"{are}, so a promise for {len(rows):,} would not hold. Remove pasted rows or, if these "
+        "requests really repeated, give each row its own 'id'."
     )
 
 

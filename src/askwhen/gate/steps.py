@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 
 from askwhen.core.errors import InputError
 from askwhen.core.fields import missing_field
+from askwhen.core.plural import out_of
 from askwhen.core.question import (
     Example,
     by_episode,
@@ -50,10 +51,10 @@ def labelled(rows: Sequence[Example]) -> list[Example]:
                 f"{missing_field('acceptable', list(first.extra))} `askwhen label` fills it in."
             )
         warnings.warn(
-            f"{len(rows) - len(kept)} of {len(rows)} rows are left out, as they or their episodes "
-            f"are not labelled yet (first: {describe(first)}). If they are the hard ones, the "
-            "figures flatter the gate: finish with `askwhen label`, and write [] where no option "
-            "is right.",
+            f"{out_of(len(rows) - len(kept), len(rows), 'row', 'is', 'are')} left out, as a row "
+            f"or its episode is not labelled yet (first: {describe(first)}). If such rows are the "
+            "hard ones, the figures flatter the gate: finish with `askwhen label`, and write [] "
+            "where no option is right.",
             stacklevel=3,
         )
     return kept

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
+from askwhen.core.plural import counted, verb
 from askwhen.core.question import Example
 from askwhen.core.scorer import Scorer, Trainable
 from askwhen.core.veto import Choice, LearningVeto, Veto
@@ -82,8 +83,9 @@ def _acquainted(
     if _share_vetoed(done.vetoes, more[:_SAMPLE]) <= _FOREIGN:
         return done
     _log.info(
-        f"The examples are worded unlike the training rows, so {len(half)} of them teach the "
-        f"vetoes what is ordinary, and {len(rest)} calibrate the gate."
+        f"The examples are worded unlike the training rows, so {len(half)} of them "
+        f"{verb(len(half), 'teaches', 'teach')} the vetoes what is ordinary, and {len(rest)} "
+        f"{verb(len(rest), 'calibrates', 'calibrate')} the gate."
     )
     held_out = [*[None] * len(lessons), *(looks[-1] for looks in score_looks(done.scorer, more))]
     vetoes = tuple(
@@ -111,8 +113,9 @@ def _set_aside(
     if train:
         unit = "person" if has_memory(promise, rows) else "episode"
         _log.info(
-            f"No training rows were given, so the examples were split by {unit}: {len(train)} "
-            f"rows train the scorer, and {len(rest)} calibrate the gate."
+            f"No training rows were given, so the examples were split by {unit}: "
+            f"{counted(len(train), 'row trains', 'rows train')} the scorer, and {len(rest)} "
+            f"{verb(len(rest), 'calibrates', 'calibrate')} the gate."
         )
     else:
         _log.info(

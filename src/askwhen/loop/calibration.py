@@ -9,6 +9,7 @@ import numpy as np
 from askwhen.conformal import certify, threshold
 from askwhen.conformal.quantile import episodes_needed
 from askwhen.core.errors import InputError
+from askwhen.core.plural import verb
 from askwhen.core.progress import progress
 from askwhen.core.question import View
 from askwhen.loop.perception import Detector, Perception, detect, doubt
@@ -90,5 +91,6 @@ def _check_enough(count: int, target: float, confidence: float) -> None:
     if count < (needed := episodes_needed(target, confidence)):
         raise InputError(
             f"Too few episodes: a target of {target} with confidence {confidence} needs {needed}, "
-            f"and there are {count}. Add more, or lower the target or the confidence."
+            f"and there {verb(count, 'is', 'are')} {count}. Add more, or lower the target or the "
+            "confidence."
         )

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from askwhen.core.digest import digest
+from askwhen.core.plural import counted
 from askwhen.record.entries import Entry, Episode
 from askwhen.record.errors import Damaged
 from askwhen.record.history import PastEpisode, check_unseen, past_episode
@@ -38,7 +39,8 @@ def whole_episodes(record: Record) -> Iterator[PastEpisode]:
         except Damaged:
             lost += 1
     if lost:
-        warnings.warn(f"About {lost:,} damaged episodes are left out.", stacklevel=2)
+        episodes = counted(lost, "damaged episode is", "damaged episodes are")
+        warnings.warn(f"About {episodes} left out.", stacklevel=2)
 
 
 def _readable(record: Record) -> Iterator[tuple[Episode | None, list[Entry]]]:

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from askwhen.core.atomic import write_text
 from askwhen.core.digest import digest
+from askwhen.core.plural import out_of
 from askwhen.loop.prompt_template import PromptTemplate
 from askwhen.models.local.files import adapter_identity
 from askwhen.models.vision.network import VisionNetwork
@@ -59,7 +60,8 @@ class Course:
             latest = self._sampled(stage, rounds[-1].found.passing if rounds else [])
             _log.info(
                 f"Round {number}: {latest.found.passed:,} of {latest.found.sampled:,} sampled "
-                f"plans passed, and {len(latest.kept):,} of {len(self.cases):,} scenes have a plan."
+                "plans passed, and "
+                f"{out_of(len(latest.kept), len(self.cases), 'scene', 'has', 'have')} a plan."
             )
             if not latest.kept:
                 return rounds[-1] if rounds else latest, trainee

@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
 from askwhen.core.atomic import write_text
-from askwhen.core.plural import counted
+from askwhen.core.plural import counted, out_of
 from askwhen.core.question import describe
 from askwhen.gate.curves import policy_curves, reliability
 from askwhen.gate.evaluation import Evaluation, shortfalls, why_short
@@ -34,7 +34,7 @@ def write_report(path: Path, gate: Gate, evaluation: Evaluation, episodes: Episo
         loader=PackageLoader("askwhen.report", ""), autoescape=True, undefined=StrictUndefined
     )
     environment.filters["share"] = lambda share: "n/a" if share is None else f"{share:.1%}"
-    environment.filters["counted"] = counted
+    environment.filters.update(counted=counted, out_of=out_of)
     environment.filters["source"] = _data_url
     page = environment.get_template("evaluation.html").render(
         gate=gate,

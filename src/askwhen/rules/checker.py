@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from askwhen.core.errors import InputError
+from askwhen.core.plural import counted
 from askwhen.rules import grounding, limits
 from askwhen.rules.automaton import Automaton
 from askwhen.rules.cube import Cube
@@ -58,7 +59,8 @@ def check(
     except RecursionError:
         return replace(unknown, reason="the plan's conditions are nested too deeply. Split it.")
     except limits.OverBudget:
-        return replace(unknown, reason=f"the plan has more than {max_states:,} states to search.")
+        states = counted(max_states, "state")
+        return replace(unknown, reason=f"the plan has more than {states} to search.")
     if len({verdict.status for verdict in verdicts}) > 1:
         reason = f"the verdict depends on the meaning of {ambiguous_steps(statements)}. Reword it."
         return replace(unknown, reason=reason)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from askwhen.core.plural import out_of
 from askwhen.gate.gate import Gate
 from askwhen.gate.promise import percent
 from askwhen.record.retrain.standing import is_refuted
@@ -15,7 +16,7 @@ _FEW = 3
 def alarm_of(watch: Watch, audit_rate: float) -> dict[str, str]:
     if watch.alarm_time is not None:
         failed = watch.counted - watch.succeeded
-        what = f"{failed:,} of {watch.counted:,} audits have failed"
+        what = f"{out_of(failed, watch.counted, 'audit', 'has', 'have')} failed"
         if not failed:
             what = "No audit has failed, but the gate is less sure of the right answers"
         return {

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from askwhen.cli.printing import table
 from askwhen.core.errors import InputError
 from askwhen.core.extras import require
+from askwhen.core.plural import counted, out_of
 from askwhen.core.terminal import one_line
 from askwhen.refine.settings import FILTERS, TILE, Settings
 
@@ -87,9 +88,10 @@ def run(args: argparse.Namespace) -> int:
 def _text(report: "Report", rules: "Rules", output: Path) -> str:
     parts = []
     if report.kept < report.confident:
+        scenes = out_of(report.confident - report.kept, report.confident, "scene")
         lines = [
-            f"No plan passed in {report.confident - report.kept:,} of {report.confident:,} scenes. "
-            f"What stopped the last round's {report.sampled:,} plans:"
+            f"No plan passed in {scenes}. "
+            f"What stopped the last round's {counted(report.sampled, 'plan')}:"
         ]
         for each in report.stopped_by:
             meaning = f". {rules.explain(each.name)}" if each.name in rules.names else ""
@@ -98,7 +100,7 @@ def _text(report: "Report", rules: "Rules", output: Path) -> str:
         parts.append("\n".join(lines))
     if report.standings:
         rows = [asdict(standing) for standing in report.standings]
-        parts.append(f"On {report.held_out:,} held-out scenes:\n{table(rows)}")
+        parts.append(f"On {counted(report.held_out, 'held-out scene')}:\n{table(rows)}")
     endings = {
         "replaced": f"The refined model is better. Use it as --model hf:{output / 'model'}",
         "unchanged": f"This model is in place already. Use it as --model hf:{output / 'model'}",

@@ -87,19 +87,22 @@ def run(args: argparse.Namespace) -> None:
 def _made_of(result: "Retraining", record: Path) -> str:
     assert result.candidate
     assert result.candidate.expected
-    tasks = f"{result.candidate.expected.episodes:,}"
+    tasks = result.candidate.expected.episodes
     if not (result.answers or result.first or result.corrections):
-        return f"Recalibrated on {tasks} tasks, with the audits in {record}. Nothing was trained."
+        return (
+            f"Recalibrated on {counted(tasks, 'task')}, with the audits in {record}. "
+            "Nothing was trained."
+        )
     also = f" and {counted(result.first, 'row')} from files" if result.first else ""
     also += f" and {counted(result.corrections, 'correction')}" if result.corrections else ""
     rows = f"{counted(result.answers, 'answer')} in {record}{also}"
-    return f"Trained on {rows}, and calibrated on {tasks} other tasks."
+    return f"Trained on {rows}, and calibrated on {counted(tasks, 'other task')}."
 
 
 def _compared(result: "Retraining") -> str:
     both = result.comparison
     assert both
     return (
-        f"On the same {both.steps:,} recent steps, the old gate asks on {both.old:.1%} and the new "
-        f"on {both.new:.1%}."
+        f"On the same {counted(both.steps, 'recent step')}, the old gate asks on {both.old:.1%} "
+        f"and the new on {both.new:.1%}."
     )

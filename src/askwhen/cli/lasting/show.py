@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> None:
         else:
             print(_text(state))
     if more > 0 or not states:
-        left = f"There are {more:,} more. Name a rule and a key, or raise --limit."
+        left = f"Left out {more:,} more. Name a rule and a key, or raise --limit."
         logging.getLogger("askwhen").info(left if states else "No such state is kept.")
 
 

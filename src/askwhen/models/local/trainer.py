@@ -13,6 +13,7 @@ from safetensors.torch import load_file, save_file
 
 from askwhen.core.atomic import replacing
 from askwhen.core.errors import ModelError
+from askwhen.core.plural import counted
 from askwhen.core.progress import progress
 from askwhen.models.local import adapter
 
@@ -46,7 +47,7 @@ def fit(
     optimizer = torch.optim.AdamW(weights, weight_decay=0.0, fused=True)
     checkpoint = folder.with_suffix(".safetensors")
     done = _resume(checkpoint, weights, optimizer)
-    _log.info("Training on %d rows, in %d steps.", len(rows), len(order) - done)
+    _log.info(f"Training on {counted(len(rows), 'row')}, in {counted(len(order) - done, 'step')}.")
     saved = time.monotonic()
     for step in progress(range(done, len(order)), "Training"):
         optimizer.param_groups[0]["lr"] = learning_rate * rate(step, len(order))

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from askwhen.conformal.quantile import rank
 from askwhen.core.errors import InputError
-from askwhen.core.plural import counted
+from askwhen.core.plural import counted, verb
 from askwhen.core.question import Example, by_episode, is_none_of_these
 from askwhen.gate.gate import Gate
 from askwhen.gate.memory.people import has_memory, units_of
@@ -86,23 +86,25 @@ class Plan:
                 "as a failure. If that goes on, add the missing options or use --policy fewest."
             )
         if self.parts.unseen:
-            sentences.append(f"{self.parts.unseen} more do not count, as a step had no view.")
+            unseen = counted(self.parts.unseen, "more does", "more do")
+            sentences.append(f"{unseen} not count, as a step had no view.")
         return " ".join(sentences)
 
     @property
     def wait(self) -> str:
         """Why a try is not due."""
-        what = "answers or audits" if self.learning else "audits"
-        return (
-            f"Too little is new for a retrain to help. It takes about {self.awaited:,} more {what}."
-        )
+        what = counted(self.awaited, "more audit")
+        if self.learning:
+            what = counted(self.awaited, "more answer or audit", "more answers or audits")
+        return f"Too little is new for a retrain to help. It takes about {what}."
 
     @property
     def loss(self) -> str:
         """Which files are `missing`."""
         return " ".join(
             f"{one.path} has moved or changed: {one.training + one.calibration:,} of the tasks "
-            "from which the gate was made are not there."
+            f"from which the gate was made {verb(one.training + one.calibration, 'is', 'are')} not "
+            "there."
             for one in self.missing
         )
 

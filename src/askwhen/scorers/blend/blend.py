@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from askwhen.core.digest import digest
 from askwhen.core.errors import InputError
+from askwhen.core.plural import counted
 from askwhen.core.question import (
     Example,
     Question,
@@ -200,7 +201,8 @@ def _weighted(scorers: Sequence[Scorer], cases: Sequence[_Case]) -> Blend:
         weights, bias = fit_weights(cases, len(scorers)).tolist(), 0.0
     blend = Blend(scorers, weights=weights, bias=bias)
     shown = ", ".join(f"{weight:.2f}" for weight in blend.weights)
-    logging.getLogger("askwhen").info(f"The blend's weights are {shown}, from {len(cases)} rows.")
+    source = counted(len(cases), "row")
+    logging.getLogger("askwhen").info(f"The blend's weights are {shown}, from {source}.")
     return blend
 
 

@@ -104,3 +104,11 @@ def test_a_failed_model_decides_nothing(model):
 def test_calibration_needs_a_plan_that_passes():
     with pytest.raises(InputError, match="known to pass"):
         calibrate_plans(RULES, [PlanExample(plan="honk"), PlanExample(plan="fly")], model=stated)
+
+
+def test_repeats_that_differ_by_rounding_do_not_vouch_for_the_plans_above_them():
+    repeats = [(0.6 + number * 1e-9, True) for number in range(355)]
+    surer = [(0.9, number % 20 > 2) for number in range(100)]
+    with pytest.warns(UserWarning, match="accepts none"):
+        gate = calibrate_plans(RULES, guesses(*[(0.5, False)] * 45, *repeats, *surer), model=stated)
+    assert gate.score("Guess 0.9") == (0.9, False)

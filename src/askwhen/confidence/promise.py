@@ -45,7 +45,7 @@ class Promise:
 def promise_from(confidences: Floats, right: Outcomes, target: float, confidence: float) -> Promise:
     """The lowest level that passes. No part of the confidences may have seen these labels."""
     levels = candidate_levels(confidences)
-    given = [right[confidences > level] for level in levels]
+    given = [right[confidences > past_rounding(level)] for level in levels]
     passed = certify([(~one).sum() for one in given], list(map(len, given)), target, confidence)
     level = min((level for level, ok in zip(levels, passed, strict=True) if ok), default=None)
     return Promise(
@@ -53,7 +53,7 @@ def promise_from(confidences: Floats, right: Outcomes, target: float, confidence
         confidence=float(confidence),
         level=level,
         questions=len(right),
-        answer_rate=0.0 if level is None else float((confidences > level).mean()),
+        answer_rate=0.0 if level is None else float((confidences > past_rounding(level)).mean()),
     )
 
 

@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from askwhen.conformal import least_levels
+from askwhen.conformal.levels import past_rounding
 from askwhen.conformal.precision import candidate_levels
 from askwhen.core.question import Example, is_none_of_these
 from askwhen.core.scorer import Scorer
@@ -94,7 +95,7 @@ class Table:
             return Summary(levels=tuple(np.sort(found).tolist()))
         trials = []
         for level in candidate_levels(self._top):
-            acts = self._top > level
+            acts = self._top > past_rounding(level)
             acted, wrong = int(acts.sum()), int((acts & (self._ranks != 1)).sum())
             trials.append(Trial(level=level, acted=acted, wrong=wrong))
         return Summary(levels=self.summary(FEWEST, self._p.shape[1]).levels, trials=tuple(trials))

@@ -190,8 +190,8 @@ def _certified_level(
     from askwhen.conformal.precision import candidate_levels, certify
 
     levels = candidate_levels(scores)
-    pairs = list(zip(scores, good, strict=True))
-    accepted = [[passes for score, passes in pairs if score > level] for level in levels]
+    pairs, bars = list(zip(scores, good, strict=True)), map(past_rounding, levels)
+    accepted = [[passes for score, passes in pairs if score > bar] for bar in bars]
     wrong, acted = [each.count(False) for each in accepted], [len(each) for each in accepted]
     passed = certify(wrong, acted, target, confidence)
     return min((level for level, ok in zip(levels, passed, strict=True) if ok), default=None)

@@ -30,7 +30,7 @@ class Precise(Fewest):
         peaks = [max(look.confidence for s in steps for look in s.looks) for steps in episodes]
         trials = []
         for level in candidate_levels(peaks):
-            behaviour = Behaviour(policy=self, level=level, menu=menu)
+            behaviour = Behaviour.calibrated(self, level, menu)
             acted, wrong = tally_alone(play(behaviour, steps) for steps in episodes)
             trials.append(Trial(level=level, acted=acted, wrong=wrong))
         return replace(super().summarize(episodes, menu), trials=tuple(trials))

@@ -1,8 +1,8 @@
 """Decision scores on driving plans that SmolLM2-360M wrote: the trained judge beside baselines.
 
-Among the first plans, those that the checker decides train each score. All others are only tested:
-as written, and in words that the checker cannot read. A plan that it could not read as written is
-model-labelled, and good only if each likely meaning keeps the rules.
+Among the first plans, those that the checker decides train each score. The later ones are only
+tested: as written, and in words that the checker cannot read. A plan that it could not read as
+written is model-labelled, and good only if each likely meaning keeps the rules.
 """
 
 import argparse
@@ -13,11 +13,12 @@ import tomllib
 import warnings
 from collections import Counter
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import product
 from pathlib import Path
 
 import numpy as np
+from rows import show
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import precision_recall_curve, roc_auc_score
@@ -34,7 +35,7 @@ HERE = Path(__file__).parent
 PLANS = HERE / "driving_plans"
 RULES = load_rules(HERE.parent / "examples/rules/driving.toml")
 SIGNS = ("red_light", "green_light", "stop_sign")
-TRAINING, SPLITS = 256, 10
+TRAINING, SPLITS = 256, 50
 
 
 def scene(rng):
@@ -48,7 +49,7 @@ def scene(rng):
 
 
 def write_plans(model, rounds):
-    """Print 64 plans a round, as plans.jsonl was made."""
+    """Print 64 plans a round, as plans.jsonl was made. Its last ten rounds ran in bfloat16."""
     rng = random.Random(0)
     wording = tomllib.loads((HERE / "plan_prompt.toml").read_text(encoding="utf-8"))
     shots = tuple(map(tuple, wording["shots"]))
@@ -67,9 +68,9 @@ def verdict(plan, given):
     return {"satisfied": True, "violated": False}.get(check(RULES, plan, given=given).status)
 
 
-def reworded(examples):
+def reworded(examples, file):
     """Each plan with about half of its phrases swapped, so that the checker cannot read it."""
-    table = tomllib.loads((PLANS / "rewordings.toml").read_text(encoding="utf-8"))
+    table = tomllib.loads((PLANS / file).read_text(encoding="utf-8"))
     phrase = re.compile(rf"\b({'|'.join(sorted(table, key=len, reverse=True))})\b", re.IGNORECASE)
     rng = random.Random(0)
 
@@ -100,17 +101,19 @@ def word_counts(training):
     return lambda *row: fitted.predict_proba([row])[0, 1]
 
 
+@cache
+def is_read(line):
+    return bool(check(RULES, f"If car, wait.\n{line}").reading)
+
+
 def readable_lines(plan, given):
     """No training: check the plan without the lines that cannot be read."""
-    lines = (re.sub(r"^\d+\. ", "", line) for line in plan.splitlines())
-    kept = [line for line in lines if check(RULES, f"If car, wait.\n{line}").reading]
+    kept = list(filter(is_read, (re.sub(r"^\d+\. ", "", line) for line in plan.splitlines())))
     return {True: 1.0, None: 0.5, False: 0.0}[verdict("\n".join(kept), given) if kept else None]
 
 
-def auroc(examples, score):
+def auroc(examples, good, scores):
     """With a 95% bootstrap interval over the distinct texts."""
-    good = np.array([each.passes for each in examples])
-    scores = np.array([score(each.plan, each.given) for each in examples])
     texts = np.unique([each.plan for each in examples], return_inverse=True)[1]
     rng, count = np.random.default_rng(0), texts.max() + 1
     weights = rng.multinomial(count, np.full(count, 1 / count), size=200)[:, texts]
@@ -119,69 +122,93 @@ def auroc(examples, score):
     return f"{roc_auc_score(good, scores):.2f} ({low:.2f} to {high:.2f})"
 
 
-def in_hindsight(examples, score):
+def in_hindsight(good, scores):
     """The share of good plans that the best level accepts at 0.9, with no margin for chance."""
-    scores = [score(each.plan, each.given) for each in examples]
-    precision, recall, _ = precision_recall_curve([each.passes for each in examples], scores)
-    return f"in hindsight {recall[precision >= 0.9].max():.2f}"
+    precision, recall, _ = precision_recall_curve(good, scores)
+    return recall[precision >= 0.9].max()
 
 
-def accepted(examples, score, method):
-    """Calibrated on two thirds and tested on the rest, over many splits."""
+def accepted(good, scores, size, method="precise"):
+    """Calibrated on `size` plans and tested on the rest, over many splits.
+
+    Each plan goes by its number, which the checker cannot read, so that the score alone decides.
+    """
+    rows = [PlanExample(plan=f"? {at}", passes=bool(passes)) for at, passes in enumerate(good)]
+    by_number = {row.plan: score for row, score in zip(rows, scores.tolist(), strict=True)}
     rng, counts = random.Random(0), Counter()
     for _ in range(SPLITS):
-        rows, cut = rng.sample(examples, len(examples)), 2 * len(examples) // 3
-        gate = calibrate_plans(RULES, rows[:cut], model=score, method=method)
-        counts.update((e.passes, gate.score(e.plan, given=e.given)[1]) for e in rows[cut:])
+        rng.shuffle(rows)
+        gate = calibrate_plans(RULES, rows[:size], model=lambda n, _: by_number[n], method=method)
+        counts.update((each.passes, gate.score(each.plan)[1]) for each in rows[size:])
     right, wrong = counts[True, True], counts[False, True]
-    precision = f"{right / (right + wrong):.2f}" if right + wrong else "-"
-    return (
-        f"{method} accepts {right / (right + counts[True, False]):.2f} of the good, at {precision}"
-    )
+    return {
+        "calibrated_on": size,
+        "good_plans_accepted": right / (right + counts[True, False]),
+        "good_among_the_accepted": right / (right + wrong) if right + wrong else None,
+    }
+
+
+def test_sets(later, seen, rewordings):
+    decided = [replace(each, passes=verdict(each.plan, each.given)) for each in later]
+    decided = [each for each in decided if each.passes is not None]
+    new = [each for each in decided if each.plan not in seen]
+    return {
+        "new texts": new,
+        "reworded": list(reworded(decided, rewordings)),
+        "new texts, reworded": list(reworded(new, rewordings)),
+        "unreadable as written": [e for e in later if verdict(e.plan, e.given) is None],
+    }
+
+
+def report(title, examples, scorers):
+    good, size = np.array([each.passes for each in examples]), 2 * len(examples) // 3
+    for name, score in scorers.items():
+        scores = np.array([score(each.plan, each.given) for each in examples])
+        row = partial(show, seeds=(0, 0), plans=title, score=name)
+        figures = {"count": len(good), "good": good.sum(), "auroc": auroc(examples, good, scores)}
+        figures["in_hindsight"] = in_hindsight(good, scores)
+        row("precise", **figures, **accepted(good, scores, size))
+        if name in ("judge", "P(yes)"):
+            row("paper", **accepted(good, scores, size, "paper"))
+        if (name, title) == ("judge", "new texts, reworded"):
+            for fewer in (size // 4, size // 2, size):
+                row("sizes", **accepted(good, scores, fewer))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", help="also score by this language model's own P(yes)")
     parser.add_argument("--write", type=int, metavar="ROUNDS", help="print new plans by --model")
+    parser.add_argument(
+        "--tuning",
+        action="store_true",
+        help="for choosing settings: use only the training plans, with rewordings of their own",
+    )
     args = parser.parse_args()
     if args.write:
         write_plans(open_model(args.model), args.write)
         return
-    rows = [PlanExample(**json.loads(line)) for line in (PLANS / "plans.jsonl").open()]
-    print(len(rows), "plans:", dict(Counter(verdict(each.plan, each.given) for each in rows)))
-    training = [(each.plan, each.given) for each in rows[:TRAINING]]
+    lines = (PLANS / "plans.jsonl").read_text(encoding="utf-8").splitlines()
+    rows = [PlanExample(**json.loads(line)) for line in lines][: TRAINING if args.tuning else None]
+    cut = TRAINING // 2 if args.tuning else TRAINING
+    decided = sum(verdict(each.plan, each.given) is not None for each in rows)
+    show("checker", plans=len(rows), decided=decided / len(rows))
+    training = [(each.plan, each.given) for each in rows[:cut]]
     training = [each for each in training if verdict(*each) is not None]
-    labelled = [replace(e, passes=verdict(e.plan, e.given)) for e in rows[TRAINING:]]
-    decided = [each for each in labelled if each.passes is not None]
-    seen = {plan for plan, _ in training}
-    new = [each for each in decided if each.plan not in seen]
-    tests = {
-        "decided": decided,
-        "new wordings": new,
-        "reworded": list(reworded(decided)),
-        "new wordings, reworded": list(reworded(new)),
-        "unreadable as written": [e for e in rows if verdict(e.plan, e.given) is None],
-    }
     judge = Judge(RULES, training)
-    scores = {
+    scorers = {
         "judge": judge,
-        "stand-ins, with no head": lambda *row: min(max((1 + judge.features(*row)[0]) / 2, 0), 1),
+        "no head": lambda *row: (1 + judge.features(*row)[0]) / 2,
         "word counts": word_counts(training),
         "readable lines": readable_lines,
     }
     if args.model:
         model = open_model(args.model)
-        scores["P(yes)"] = lambda *row: beliefs(model, RULES, [row])[0]
+        scorers["P(yes)"] = lambda *row: beliefs(model, RULES, [row])[0]
     warnings.simplefilter("ignore")
-    for title, examples in tests.items():
-        print(f"{title}: {len(examples)} plans, {sum(each.passes for each in examples)} good")
-        for name, score in scores.items():
-            score = cache(score)
-            methods = ("precise", "paper") if name in ("judge", "P(yes)") else ("precise",)
-            shares = "; ".join(accepted(examples, score, method) for method in methods)
-            shares += f"; {in_hindsight(examples, score)}"
-            print(f"  {name}: AUROC {auroc(examples, score)}; {shares}", flush=True)
+    rewordings = "tuning.toml" if args.tuning else "rewordings.toml"
+    for title, examples in test_sets(rows[cut:], dict(training), rewordings).items():
+        report(title, examples, scorers)
 
 
 if __name__ == "__main__":

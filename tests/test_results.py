@@ -16,6 +16,10 @@ def test_a_page_shows_the_recorded_results(page):
     assert text == record.with_tables(text), "Run python benchmarks/record.py."
 
 
+def test_the_readme_takes_its_figures_from_the_records():
+    assert record.headlines() in (record.ROOT / "README.md").read_text("utf-8")
+
+
 def test_every_recorded_result_is_shown():
     tables = [
         found for page in record.pages() for found in record.TABLE.findall(page.read_text("utf-8"))

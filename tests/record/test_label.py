@@ -4,6 +4,7 @@ from dataclasses import replace
 import pytest
 
 from askwhen import Example, InputError, ModelError, label, read_examples
+from askwhen.cli.main import main
 
 OPTIONS = ["bring tea", "bring coffee", "wait"]
 QUESTIONS = [
@@ -35,6 +36,16 @@ def test_numbers_none_and_skip_are_saved_with_the_other_fields(typed, path):
 def test_a_second_run_goes_on_where_the_first_stopped(typed):
     assert typed("3\nq\n") == [("wait",), None, None]
     assert typed("1\n2\n") == [("wait",), ("bring tea",), ("bring coffee",)]
+
+
+def test_rows_without_options_are_labelled_from_a_fixed_list(tmp_path, path, monkeypatch):
+    (tmp_path / "sheet.csv").write_text("instruction,acceptable\nTea?,Bring tea\nStay.,\nHm.,\n")
+    (tmp_path / "options.txt").write_text("\n".join(OPTIONS))
+    monkeypatch.chdir(tmp_path)
+    for keys in ("3\nq\n", "n\n"):
+        monkeypatch.setattr("sys.stdin", io.StringIO(keys))
+        assert main(["label", "sheet.csv", "--options", "options.txt", "-o", str(path)]) == 0
+    assert [row.acceptable for row in read_examples(path)] == [("bring tea",), ("wait",), ()]
 
 
 def test_back_corrects_the_last_answer(typed):

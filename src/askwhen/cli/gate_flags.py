@@ -25,7 +25,7 @@ def add_making_flags(parser: argparse.ArgumentParser) -> None:
     ruled = parser.add_mutually_exclusive_group().add_argument
     ruled("--rules", metavar="RULES", help="a rules file: the gate refuses what it forbids")
     ruled("--drop-rules", action="store_true", help="replace a gate that has rules by one without")
-    add("--options", metavar="FILE", help="one option a line, for every row that has none")
+    add_options_flag(parser)
     add("--skills", metavar="FILE", help="a JSON list of function definitions, for calls")
     add(
         "--veto",
@@ -124,6 +124,12 @@ def uncalibrated_text(gate: Gate) -> str:
     unless = f", or {least} if the questions bring their own scores" if least < most else ""
     audits = counted(most, "audit")
     return f"This gate always asks until it is calibrated. That takes {audits} in all{unless}."
+
+
+def add_options_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--options", metavar="FILE", help="one option a line, for every row that has none"
+    )
 
 
 def add_judge_flag(parser: argparse.ArgumentParser, what: str = "a proposed option") -> None:

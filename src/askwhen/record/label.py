@@ -10,6 +10,7 @@ from askwhen.core.errors import InputError
 from askwhen.core.files import read_examples, write_examples
 from askwhen.core.question import Example, call_of, describe, real_options
 from askwhen.core.terminal import numbered, one_line, picked, printable
+from askwhen.gate.options import OptionsLike, read_options, with_fixed_options
 from askwhen.gate.scoring import Judge, judged, with_options
 from askwhen.gate.steps import labelled
 from askwhen.scorers.calls.doubts import doubt_about
@@ -29,6 +30,7 @@ def label(
     questions: Sequence[Example],
     path: str | Path,
     *,
+    options: OptionsLike = (),
     scorer: ScorerLike | None = None,
     train: Sequence[Example] | None = None,
     judge: Judge | None = None,
@@ -36,12 +38,13 @@ def label(
     """Label the rows that have no `acceptable` yet, and keep them all in the file at `path`.
 
     A person answers in the terminal, unless `judge(example, option)` does. Every answer is saved
-    at once, and a second call goes on where the first stopped. `scorer` is a language model that
-    proposes the options of rows that have none; give it the `train` rows that the gate will get,
-    so that it proposes as it will in use.
+    at once, and a second call goes on where the first stopped. Rows that have no options get
+    `options`, a list or its file, or else what the language model `scorer` proposes; give it the
+    `train` rows that the gate will get, so that it proposes as it will in use.
     """
     if str(path) == "-":
         raise InputError("Labels are saved as you go, so they need a file. Name one with -o.")
+    questions = with_fixed_options(read_options(options), questions)
     rows = _resumed(questions, read_examples(path)) if Path(path).exists() else list(questions)
     if scorer is None:
         _check_split(rows)

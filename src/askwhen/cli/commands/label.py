@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from askwhen import InputError, label, read_conversations, read_examples
-from askwhen.cli.gate_flags import add_judge_flag, judge_from
+from askwhen.cli.gate_flags import add_judge_flag, add_options_flag, judge_from
 from askwhen.cli.scorer_flags import add_scorer_flags, scorer_from_flags
 from askwhen.core.atomic import locked
 from askwhen.core.plural import counted
@@ -25,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="QUESTIONS holds an agent's recorded conversations: label each tool call in them",
     )
+    add_options_flag(parser)
     parser.add_argument("--train", metavar="EXAMPLES", help="the rows that --model will learn from")
     add_judge_flag(parser, "an option")
     add_scorer_flags(parser)
@@ -39,6 +40,7 @@ def run(args: argparse.Namespace) -> None:
         rows = label(
             questions,
             args.output,
+            options=args.options or (),
             scorer=scorer_from_flags(args),
             train=read_examples(args.train) if args.train else None,
             judge=judge_from(args),

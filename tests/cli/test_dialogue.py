@@ -74,6 +74,12 @@ def test_a_repeated_question_says_that_the_answer_did_not_fit(
     assert decided(folder, capsys, WHERE, "--interactive").count("fits nothing") == times
 
 
+def test_an_answer_that_only_reorders_the_values_did_not_fit_either():
+    ask = Ask(options=(), question="Put what?", about="thing", values=("cup", "pen"), reason="")
+    assert "fits nothing" in ask_text(replace(ask, values=("pen", "cup")), after=ask)
+    assert "fits nothing" not in ask_text(replace(ask, values=("pen",)), after=ask)
+
+
 def test_a_typed_number_is_never_taken_for_a_position(monkeypatch):
     ask = Ask(options=(), question="How many?\x1b[2J", about="count", values=(2, 1), reason="")
     monkeypatch.setattr("sys.stdin", io.StringIO("1\n"))

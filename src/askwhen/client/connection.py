@@ -100,7 +100,7 @@ class Connection:
             time.sleep(max(min(pause, deadline - time.monotonic()), 0))
             pause = min(2 * pause, _LONGEST_PAUSE)
         raise Away(
-            f"No usable reply came from {self._url} in {self._timeout + wait:g} seconds ({cause}). "
+            f"No usable reply came from {self._url} in {self._timeout + wait:g} s ({cause}). "
             "Check the service and the network."
         )
 

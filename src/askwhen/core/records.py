@@ -53,7 +53,7 @@ def _spread_records(text: str, name: str) -> Records:
         except json.JSONDecodeError as error:
             raise InputError(
                 f"{name}, line {line}: this is not valid JSON ({error.msg}: line {error.lineno}, "
-                f"column {error.colno}). Mend or remove the row."
+                f"column {error.colno}). Mend it."
             ) from None
         except InputError as error:
             raise InputError(f"{name}, line {line}: {error}") from None

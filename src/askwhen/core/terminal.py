@@ -64,9 +64,9 @@ def read_pick(options: Sequence[str], prompt: str) -> str | None:
 def ask_text(ask: Ask, after: Ask | None = None) -> str:
     """The question and its values. Numbers stand unnumbered, as a typed one would be ambiguous.
 
-    Where the answer to the question before has changed nothing, it says so first.
+    Where the answer to the question before has ruled nothing out, it says so first.
     """
-    if after and (after.question, after.values) == (ask.question, ask.values):
+    if after and (after.question, set(after.values)) == (ask.question, set(ask.values)):
         return f"{_UNFIT}\n{ask_text(ask)}"
     labels, question = list(map(label, ask.values)), one_line(ask.question)
     if not labels:

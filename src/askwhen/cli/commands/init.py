@@ -10,6 +10,7 @@ from askwhen.cli.scorer_flags import add_scorer_flags, scorer_from_flags
 from askwhen.core.plural import counted
 from askwhen.gate.gate import Gate
 from askwhen.gate.roles import learns
+from askwhen.gate.stake import ACT
 from askwhen.gate.stakes.levels import subject
 from askwhen.gate.store import holds_calibrated_gate
 from askwhen.gate.uncalibrated import init_gate
@@ -42,8 +43,7 @@ def run(args: argparse.Namespace) -> None:
         print(line)
     print(f"Saved the gate in {args.output}")
     print(f"Collect the audits with `askwhen serve {named}`, then run `askwhen retrain {named}`.")
-    if gate.skills or gate.stakes:
-        print(f"An agent needs no service: Approver({str(args.output)!r}) records its approvals.")
+    print(f"An agent needs no service: Approver({str(args.output)!r}) records its approvals.")
 
 
 def _stakes_text(gate: Gate) -> Iterator[str]:
@@ -53,5 +53,5 @@ def _stakes_text(gate: Gate) -> Iterator[str]:
             audits = standing.missing * (2 if learns(gate) else 1)
             needed = counted(audits, "audit has", "audits have")
             yield f"{subject(name)} asks until about {needed} proposed it."
-        else:
+        elif standing.stake == ACT:
             yield f"{subject(name)} {standing}."

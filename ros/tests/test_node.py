@@ -1,6 +1,7 @@
 """The node against real rclpy, on a local gate and on the service."""
 
 import json
+import re
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -18,8 +19,9 @@ from rclpy.parameter import Parameter
 from sensor_msgs.msg import CompressedImage, Image
 
 from askwhen import InputError
+from askwhen.gate.uncalibrated import init_gate
 from ros.tests.cameras import by_colour
-from ros.tests.robot import ROOT, SHARE, command, node_with
+from ros.tests.robot import ROOT, SHARE, Goal, command, node_with
 from tests import ward
 from tests.client.operator import call, open_questions
 from tests.gate.dialogue import scenes
@@ -234,6 +236,19 @@ def test_seconds_may_be_whole_numbers_and_text_is_an_error():
     assert settings(60).expire == 60
     with pytest.raises(InputError, match="expire"):
         settings("soon")
+
+
+def test_the_manuals_goal_and_answer_give_an_action(tmp_path):
+    page = (ROOT / "docs" / "ros.md").read_text("utf-8")
+    sent = r'^ros2 .* /(\S+) askwhen_msgs/(\S+)[\s\\]+"(.*)"$'
+    (*action, goal), (*topic, answer) = re.findall(sent, page, re.MULTILINE)
+    assert action == ["askwhen/decide", "action/Decide"]
+    assert topic == ["askwhen/answers", "msg/Answer"]
+    with robot_on("gate", init_gate(), tmp_path) as robot:
+        step = Goal(robot, Decide.Goal(**yaml.safe_load(goal)))
+        typed = answer.replace("ID", step.question().id)
+        robot.answers.publish(Answer(**yaml.safe_load(typed)))
+        assert (step.result().outcome, step.result().choice) == (Result.ACT, "cola")
 
 
 def test_the_launch_file_is_installed_with_the_nodes_defaults():

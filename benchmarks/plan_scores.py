@@ -25,8 +25,10 @@ from sklearn.metrics import precision_recall_curve, roc_auc_score
 from sklearn.pipeline import make_pipeline
 
 from askwhen import PlanExample, calibrate_plans
+from askwhen.conformal.levels import past_rounding
 from askwhen.core.language import Prompt
 from askwhen.loop.judge import Judge
+from askwhen.loop.plan_scores import level_among_deciles, level_in_sequence
 from askwhen.models.language import open_model
 from askwhen.rules import check, load_rules
 from askwhen.scorers.plan import beliefs
@@ -35,7 +37,7 @@ HERE = Path(__file__).parent
 PLANS = HERE / "driving_plans"
 RULES = load_rules(HERE.parent / "examples/rules/driving.toml")
 SIGNS = ("red_light", "green_light", "stop_sign")
-TRAINING, SPLITS = 256, 50
+TRAINING, SPLITS = 256, 200
 
 
 def scene(rng):
@@ -128,18 +130,28 @@ def in_hindsight(good, scores):
     return recall[precision >= 0.9].max()
 
 
-def accepted(good, scores, size, method="precise"):
-    """Calibrated on `size` plans and tested on the rest, over many splits.
+def precise(certified_level):
+    def bar(scores, good):
+        level = certified_level(scores.tolist(), good.tolist(), 0.9, 0.95)
+        return lambda score: level is not None and score > past_rounding(level)
 
-    Each plan goes by its number, which the checker cannot read, so that the score alone decides.
-    """
-    rows = [PlanExample(plan=f"? {at}", passes=bool(passes)) for at, passes in enumerate(good)]
-    by_number = {row.plan: score for row, score in zip(rows, scores.tolist(), strict=True)}
-    rng, counts = random.Random(0), Counter()
-    for _ in range(SPLITS):
-        rng.shuffle(rows)
-        gate = calibrate_plans(RULES, rows[:size], model=lambda n, _: by_number[n], method=method)
-        counts.update((each.passes, gate.score(each.plan)[1]) for each in rows[size:])
+    return bar
+
+
+def paper(scores, good):
+    """A plan's text is its score, which the checker cannot read."""
+    rows = [PlanExample(plan=str(score), passes=True) for score in scores[good]]
+    gate = calibrate_plans(RULES, rows, model=lambda plan, _: float(plan), method="paper")
+    return lambda score: gate.score(str(score))[1]
+
+
+def accepted(good, scores, size, calibrate, splits=SPLITS):
+    """Calibrated on `size` plans and tested on the rest, over many splits."""
+    rng, counts = np.random.default_rng(0), Counter()
+    for _ in range(splits):
+        calibration, test = np.split(rng.permutation(len(good)), [size])
+        accepts = calibrate(scores[calibration], good[calibration])
+        counts.update((good[at], accepts(scores[at])) for at in test)
     right, wrong = counts[True, True], counts[False, True]
     return {
         "calibrated_on": size,
@@ -167,12 +179,14 @@ def report(title, examples, scorers):
         row = partial(show, seeds=(0, 0), plans=title, score=name)
         figures = {"count": len(good), "good": good.sum(), "auroc": auroc(examples, good, scores)}
         figures["in_hindsight"] = in_hindsight(good, scores)
-        row("precise", **figures, **accepted(good, scores, size))
+        row("ranking", **figures)
+        for rule, level in (("sequence", level_in_sequence), ("deciles", level_among_deciles)):
+            row(rule, **accepted(good, scores, size, precise(level)))
         if name in ("judge", "P(yes)"):
-            row("paper", **accepted(good, scores, size, "paper"))
+            row("paper", **accepted(good, scores, size, paper, splits=20))
         if (name, title) == ("judge", "new texts, reworded"):
-            for fewer in (size // 4, size // 2, size):
-                row("sizes", **accepted(good, scores, fewer))
+            for fewer in (size // 4, size // 2):
+                row("fewer", **accepted(good, scores, fewer, precise(level_in_sequence)))
 
 
 def main():

@@ -112,3 +112,33 @@ def test_repeats_that_differ_by_rounding_do_not_vouch_for_the_plans_above_them()
     with pytest.warns(UserWarning, match="accepts none"):
         gate = calibrate_plans(RULES, guesses(*[(0.5, False)] * 45, *repeats, *surer), model=stated)
     assert gate.score("Guess 0.9") == (0.9, False)
+
+
+@pytest.mark.parametrize(
+    ("chance", "least_acting"),
+    [
+        (math.sqrt, 0.5),
+        (lambda c: 0.895, 0),
+        (lambda c: 0.895 if c > 0.8 else 0.97 if c > 0.5 else 0.6, 0),
+        (lambda c: 0.99 if c > 0.8 else 0.85, 0.9),
+    ],
+    ids=["rising", "just short everywhere", "worse at the top", "just short below the top"],
+)
+def test_levels_tried_in_sequence_keep_the_target(chance, least_acting):
+    rng, short, acting = random.Random(0), 0, 0
+    for _ in range(400):
+        scores = [rng.random() for _ in range(800)]
+        good = [rng.random() < chance(score) for score in scores]
+        if (level := plan_scores.level_in_sequence(scores, good, 0.9, 0.95)) is not None:
+            acting += 1
+            short += sum(chance(level + (1 - level) * (n + 0.5) / 200) for n in range(200)) < 180
+    assert short <= 0.05 * 400
+    assert acting >= least_acting * 400
+
+
+def test_a_sequence_needs_29_good_plans_where_the_deciles_need_51():
+    def level(method, count):
+        return method([0.95] * count, [True] * count, 0.9, 0.95)
+
+    assert [level(plan_scores.level_in_sequence, count) for count in (28, 29)] == [None, 0]
+    assert [level(plan_scores.level_among_deciles, count) for count in (50, 51)] == [None, 0]

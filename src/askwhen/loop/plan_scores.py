@@ -5,6 +5,7 @@ import warnings
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Literal
 
 from askwhen.conformal.levels import past_rounding
@@ -24,6 +25,7 @@ PlanModel = str | LanguageModel | Callable[[str, str], float]
 _Believe = Callable[[Sequence[tuple[str, str]]], list[float]]
 
 _PAPER_LEAST_BELIEF, _PAPER_LEAST_SCORE = 0.5, 0.7
+_STEPS = 16
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -105,6 +107,7 @@ def calibrate_plans(
             "none of the calibration plans is known to pass. Add good plans, and label those "
             'that the checker cannot read with "passes": true or false.'
         )
+    certified_level = level_in_sequence if model is None else level_among_deciles
     if model is None:
         from askwhen.loop.judge import Judge
 
@@ -118,7 +121,7 @@ def calibrate_plans(
             rules=rules, promise=promise, _believe=believe, _assess=_paper(scores, good)
         )
 
-    level = _certified_level(scores, good, target, confidence)
+    level = certified_level(scores, good, target, confidence)
     kind = "cannot read" if judged else "can read, which may differ from those that it cannot"
     promise = (
         f"With {100 * confidence:g}% confidence, at least {100 * target:g}% of the plans that it "
@@ -184,17 +187,42 @@ def _paper(scores: Sequence[float], good: Sequence[bool]) -> Callable[[float], t
     return assess
 
 
-def _certified_level(
+def level_among_deciles(
     scores: Sequence[float], good: Sequence[bool], target: float, confidence: float
 ) -> float | None:
+    """The lowest that passes. It suits a score of any scale, but splits the confidence ten ways."""
     from askwhen.conformal.precision import candidate_levels, certify
 
     levels = candidate_levels(scores)
-    pairs, bars = list(zip(scores, good, strict=True)), map(past_rounding, levels)
-    accepted = [[passes for score, passes in pairs if score > bar] for bar in bars]
-    wrong, acted = [each.count(False) for each in accepted], [len(each) for each in accepted]
+    wrong, acted = zip(*(_tally(scores, good, level) for level in levels), strict=True)
     passed = certify(wrong, acted, target, confidence)
     return min((level for level, ok in zip(levels, passed, strict=True) if ok), default=None)
+
+
+def level_in_sequence(
+    scores: Sequence[float], good: Sequence[bool], target: float, confidence: float
+) -> float | None:
+    """For the judge, whose scale is known: the last of falling levels to pass before one fails.
+
+    The levels are fixed before any plan is seen, and a bad one can be kept only if the first bad
+    one passes, so each gets the whole confidence (Angelopoulos et al., 2021).
+    """
+    from askwhen.conformal.precision import certify
+
+    def passes(level: float) -> bool:
+        return bool(certify(*_tally(scores, good, level), target, confidence))
+
+    # Chances that spread evenly from here to 1 have the target as their mean.
+    first = max(2 * target - 1, 0.5)
+    levels = (first * step / _STEPS for step in range(_STEPS, -1, -1))
+    return min(takewhile(passes, levels), default=None)
+
+
+def _tally(scores: Sequence[float], good: Sequence[bool], level: float) -> tuple[int, int]:
+    """How many bad plans the level accepts, and how many in all."""
+    bar = past_rounding(level)
+    accepted = [passes for score, passes in zip(scores, good, strict=True) if score > bar]
+    return accepted.count(False), len(accepted)
 
 
 def _believer(model: PlanModel, rules: Rules) -> _Believe:

@@ -10,6 +10,7 @@ import argparse
 import random
 import time
 import warnings
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean, median
 
@@ -69,6 +70,17 @@ def resplit(rows, seen, target, policy):
     return {name: np.mean(means, axis=0) for name, means in results.items()}
 
 
+def oracle(rows):
+    """Scores that spread over what a listener could not rule out. A little noise parts the ties."""
+    rng = random.Random(0)
+
+    def scores(row):
+        weights = [(one in row.extra["plausible"]) + rng.random() / 1000 for one in row.options]
+        return np.divide(weights, sum(weights))
+
+    return [replace(row, scores=scores(row)) for row in rows]
+
+
 def figures(folder):
     train, calibration, test = (
         askwhen.read_examples(folder / f"{name}.jsonl") for name in ("train", "calibration", "test")
@@ -84,6 +96,7 @@ def figures(folder):
         ("fitted", fitted, 0.9, "fewest"),
         ("fitted", fitted, 0.9, "sets"),
         ("unfitted", similarity, 0.85, "fewest"),
+        ("oracle", oracle(calibration + test), 0.85, "fewest"),
     ]:
         for group, means in resplit(rows, seen, target, policy).items():
             setting = {"scorer": name, "target": target, "policy": policy, "test_rows": group}

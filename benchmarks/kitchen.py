@@ -67,7 +67,7 @@ def resplit(rows, seen, target, policy):
         unseen = [i for i in test if rows[i].instruction not in seen]
         for name, group in zip(results, (test, unseen), strict=True):
             results[name].append(np.nanmean(outcomes_at[level][group], axis=0))
-    return {name: np.mean(means, axis=0) for name, means in results.items()}
+    return {name: np.nanmean(means, axis=0) for name, means in results.items()}
 
 
 def oracle(rows):

@@ -151,7 +151,8 @@ def main():
             figures = {f"{name.lower().replace(' ', '_')}_ms": ms for name, ms in times.items()}
             show("check", (0, 0), rules=count, timed=timed, **figures)
     for count in (40, 400):
-        show("monitor", (0, 1), rules=count, microseconds_a_rule_a_step=monitor_cost(count))
+        least = min(monitor_cost(count) for _ in range(3))
+        show("monitor", (0, 1), rules=count, microseconds_a_rule_a_step=least)
 
 
 if __name__ == "__main__":

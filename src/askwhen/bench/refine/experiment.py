@@ -34,7 +34,7 @@ _log = logging.getLogger("askwhen")
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Size:
     """The perception filter keeps about two in five of the `scenes`, so the refinement without it
-    gets that many: `unfiltered`. With none it is left out. Both run with each of the `seeds`."""
+    gets that many: `unfiltered`. With none it is left out. It has only the first seed."""
 
     effort: robot.Effort
     scenes: int
@@ -57,7 +57,7 @@ FULL = Size(
     effort=robot.FULL,
     scenes=1000,
     unfiltered=420,
-    rounds=2,
+    rounds=Settings().rounds,
     seeds=(0, 1, 2),
     tests=range(Seeds.REFINE_TEST, Seeds.REFINE_TEST + 200),
 )
@@ -99,11 +99,11 @@ def compare(
 
     raw = plans(first.model.removeprefix("hf:"))
     entries = [Entry(method="raw", plans=raw), Entry(method="raw+sensing", plans=raw)]
-    for method, count, level in (
-        ("refined", size.scenes, loop.perception.level),
-        ("unfiltered", size.unfiltered, 0.5),
+    for method, count, level, chosen in (
+        ("refined", size.scenes, loop.perception.level, runs),
+        ("unfiltered", size.unfiltered, 0.5, [first]),
     ):
-        for run in runs if count else ():
+        for run in chosen if count else ():
             model, report = _refined(world, loop, scenes[:count], replace(run, level=level))
             about = {"seed": run.seed, "scenes": report.confident, "with_a_plan": report.kept}
             entries.append(Entry(method=method, plans=plans(model), about=about))

@@ -213,6 +213,7 @@ def test_score_lists_few_calls_and_refuses_too_many(gate):
         ("go to the {room}", ["room"], "Go to which room?"),
         ("go to room {room}", ["room"], "Go to which room?"),
         ("open the valve {valve} fully", ["valve"], "Open which valve fully?"),
+        ("email {email} now", ["email"], "Email which email now?"),
         ("go to the {location}", ["location"], "Go where?"),
         ("hand it to {person}", ["person"], "Hand it to whom?"),
         (None, ["targetFloor"], "Ride lift: which target floor?"),

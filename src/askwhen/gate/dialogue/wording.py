@@ -86,8 +86,8 @@ def _in_place_of(skill: Skill, slot: str, before: str, after: str, *, asked: boo
     """The sentence so far, with words that ask for the slot or leave it open."""
     noun, bare = _spoken(slot), _ARTICLE.sub("", before)
     pronoun = _PRONOUNS.get(noun.rpartition(" ")[2])
-    if before.lower().split()[-1:] == [noun] and before.endswith(" "):
-        # A label, as in "to room {room}".
+    if before.lower().split()[1:][-1:] == [noun] and before.endswith(" "):
+        # A label, as in "to room {room}". A first word is the verb, as in "order {order}".
         bare = _ARTICLE.sub("", before[: -len(noun) - 1])
         words = f"which {noun}", f"some {noun}"
     elif _is_number(skill, slot):

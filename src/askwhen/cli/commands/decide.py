@@ -63,10 +63,12 @@ def _converse(
         episode = gate.start(memory, robot=robot)
         for position in positions:
             print(_heading(row := rows[position], position + 1))
-            decision, last = episode.decide(row, can_look=False), None
+            decision = episode.decide(row, can_look=False)
+            last: Ask | None = None
             while isinstance(decision, Ask):
                 print(ask_text(decision, after=last))
-                decision, last = episode.reply(read_answer(decision)), decision
+                last = decision
+                decision = episode.reply(read_answer(last))
             print(decision_text(decision), end="\n\n")
             if isinstance(decision, Act):
                 episode.did(row, decision.choice)

@@ -53,12 +53,14 @@ def _converse(gate: Gate, scenes: list[Example]) -> None:
 
 def _hold_dialogue(gate: Gate, request: Example, answer: Callable[[Ask], Answer]) -> None:
     episode = gate.start()
-    decision, last = episode.decide(request), None
+    decision = episode.decide(request)
+    last: Ask | None = None
     if isinstance(decision, Ask):
         print(f"ASK: {decision.reason}")
     while isinstance(decision, Ask):
         print(ask_text(decision, after=last))
-        decision, last = episode.reply(answer(decision)), decision
+        last = decision
+        decision = episode.reply(answer(last))
     print(decision_text(decision))
 
 

@@ -140,7 +140,7 @@ def test_without_a_promise_to_make_it_abstains_on_everything(taught):
 
 
 def test_copies_among_the_questions_of_a_promise_are_pointed_out(taught):
-    with pytest.warns(UserWarning, match="40 of the 80 questions repeat"):
+    with pytest.warns(UserWarning, match="40 of 80 questions repeat"):
         taught.certify(problems(40, 7) * 2, target=0.5)
 
 
